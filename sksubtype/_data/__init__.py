@@ -1,0 +1,46 @@
+"""Column roles, outcomes and resampling within subtype."""
+
+from .covariates import CovariateCoder
+from .features import make_features
+from .messages import listing, name_rows, suggest
+from .missing import fill_missing, gene_medians, gene_quantiles
+from .outcome import Outcome, is_outcome, make_outcome, parse_events, split_outcome
+from .resampling import deal_folds, shuffle_within
+from .schema import Schema
+from .table import (
+    CLINICAL,
+    SUBTYPE,
+    Table,
+    encode_labels,
+    read_strata,
+    read_subtype,
+    split,
+    split_with_outcome,
+)
+
+__all__ = [
+    "CLINICAL",
+    "SUBTYPE",
+    "CovariateCoder",
+    "Outcome",
+    "Schema",
+    "Table",
+    "deal_folds",
+    "encode_labels",
+    "fill_missing",
+    "gene_medians",
+    "gene_quantiles",
+    "is_outcome",
+    "listing",
+    "make_features",
+    "make_outcome",
+    "name_rows",
+    "parse_events",
+    "read_strata",
+    "read_subtype",
+    "shuffle_within",
+    "split",
+    "split_outcome",
+    "split_with_outcome",
+    "suggest",
+]

@@ -1,0 +1,89 @@
+"""Code clinical covariates as numbers, on the training levels."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .messages import listing, name_rows
+from .table import encode_labels
+
+MAX_COVARIATE_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class CovariateCoder:
+    """Numeric covariates as they are; others as an indicator for each level after the first."""
+
+    #: For each covariate, ``None`` if numeric, or else its levels' shares of the training rows.
+    shares: dict[str, dict[Any, float] | None]
+
+    @classmethod
+    def learn(cls, covariates: pd.DataFrame) -> "CovariateCoder":
+        coder = cls({str(name): _level_shares(column) for name, column in covariates.items()})
+        if len(coder.names) > MAX_COVARIATE_COLUMNS:
+            widest = max(coder.shares, key=lambda name: len(coder.shares[name] or ()))
+            raise ValueError(
+                f"The covariates need {len(coder.names)} columns, and the limit is "
+                f"{MAX_COVARIATE_COLUMNS}. Drop some, or merge levels of {widest!r}."
+            )
+        return coder
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            term
+            for name, shares in self.shares.items()
+            for term in ([name] if shares is None else [f"{name}[{v}]" for v in list(shares)[1:]])
+        ]
+
+    def encode(self, covariates: pd.DataFrame) -> np.ndarray:
+        parts = [np.empty((len(covariates), 0))]
+        for name, shares in self.shares.items():
+            column = covariates[name]
+            if shares is None:
+                parts.append(_numbers(column)[:, None])
+                continue
+            codes = pd.Index(list(shares), dtype=object).get_indexer(column.astype(object))
+            if (codes < 0).any():
+                # A rare level is often absent from a training fold, so this cannot be an error.
+                warnings.warn(
+                    f"Covariate {name!r} holds {listing(column[codes < 0].unique())}, which the "
+                    "training data did not; those patients get the covariate's average effect.",
+                    stacklevel=2,
+                )
+            parts.append(np.vstack([np.eye(len(shares)), list(shares.values())])[codes, 1:])
+        return np.hstack(parts)
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(dtype=float)
+    numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(dtype=float)
+    bad = ~np.isfinite(numbers)
+    if bad.any():
+        raise ValueError(
+            f"Covariate {column.name!r} is numeric but holds {listing(column[bad].unique())} in "
+            f"{name_rows(bad, column.index)}. Correct it, or make the column categorical."
+        )
+    return numbers
+
+
+def _level_shares(column: pd.Series) -> dict[Any, float] | None:
+    if column.dtype.kind in "mM":
+        raise ValueError(f"Covariate {column.name!r} holds dates or durations. Give it as numbers.")
+    numeric = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
+    if pd.api.types.infer_dtype(column) in numeric:
+        return None
+    levels, codes = encode_labels(column, f"Covariate {column.name!r}")
+    if len(levels) > 10 and not isinstance(column.dtype, pd.CategoricalDtype):
+        if pd.to_numeric(levels, errors="coerce").notna().mean() > 0.5:
+            return None  # measurements read as text; `encode` names any cell that is not a number
+        if len(levels) > len(column) / 2:
+            raise ValueError(
+                f"Covariate {column.name!r} has {len(levels)} levels in {len(column)} patients, "
+                "so it looks like an identifier. Drop it, or merge its levels."
+            )
+    return dict(zip(levels.tolist(), (np.bincount(codes) / len(codes)).tolist(), strict=True))

@@ -1,0 +1,33 @@
+"""Phrases that error messages share."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def listing(items: Iterable[Any], limit: int = 8) -> str:
+    """``'a', 'b' and 'c'``, cut short after `limit` items."""
+    items = list(items)
+    shown = [repr(item.item() if isinstance(item, np.generic) else item) for item in items[:limit]]
+    if len(items) > limit:
+        shown.append(f"{len(items) - limit} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def name_rows(mask: Any, index: pd.Index | None = None) -> str:
+    """``rows 'a' and 'b'``: the rows where `mask` holds, by label or else by position."""
+    positions = np.flatnonzero(mask)
+    noun = "row" if len(positions) == 1 else "rows"
+    return f"{noun} {listing(positions if index is None else index[positions])}"
+
+
+def suggest(name: Any, choices: Iterable[Any]) -> str:
+    """A sentence that offers the `choices` nearest to a mistyped `name`."""
+    by_text = {str(choice).lower(): choice for choice in choices}
+    near = difflib.get_close_matches(str(name).lower(), by_text, n=3, cutoff=0.5)
+    if near:
+        return f"The nearest names are {listing(by_text[text] for text in near)}."
+    return f"The choices are {listing(by_text.values(), limit=20)}."

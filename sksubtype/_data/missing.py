@@ -1,0 +1,33 @@
+"""Fill genes' missing values with training medians."""
+
+import numpy as np
+
+
+def gene_quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
+    """Quantiles (rows) of each gene over its present values; NaN for a gene with none.
+
+    The same as ``np.nanquantile(values, shares, axis=0)``, which loops over genes in Python.
+    """
+    out = np.empty((len(shares), values.shape[1]))
+    step = max(2**20 // len(values), 1)
+    for first in range(0, values.shape[1], step):
+        block = np.array(values[:, first : first + step].T, order="C")
+        block.sort(axis=1)  # NaN goes last
+        last = np.maximum(len(values) - 1 - np.isnan(block).sum(axis=1), 0)
+        position = np.multiply.outer(shares, last)
+        genes, below = np.arange(len(block)), position.astype(int)
+        low, high = block[genes, below], block[genes, np.minimum(below + 1, last)]
+        out[:, first : first + step] = low + (position - below) * (high - low)
+    return out
+
+
+def gene_medians(values: np.ndarray) -> np.ndarray:
+    """Each gene's median; 0 for a gene that is never present, which makes it a constant."""
+    return np.nan_to_num(gene_quantiles(values, [0.5])[0])
+
+
+def fill_missing(values: np.ndarray, medians: np.ndarray) -> np.ndarray:
+    """A new array of doubles, with `medians` in place of missing values."""
+    filled = np.array(values, dtype=float)
+    np.copyto(filled, medians, where=np.isnan(filled))
+    return filled

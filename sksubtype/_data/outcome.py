@@ -1,0 +1,161 @@
+"""Censored outcomes: scikit-survival's two-field array."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .messages import listing, name_rows
+
+
+class Outcome(NamedTuple):
+    """The two fields of ``y``, checked."""
+
+    time: np.ndarray
+    event: np.ndarray
+
+    def take(self, rows: Any) -> "Outcome":
+        return Outcome(self.time[rows], self.event[rows])
+
+    def censored_at(self, horizon: float | None) -> "Outcome":
+        if horizon is None:
+            return self
+        return Outcome(np.minimum(self.time, horizon), self.event & (self.time <= horizon))
+
+    def pack(self) -> np.ndarray:
+        y = np.empty(len(self.time), dtype=[("event", bool), ("time", float)])
+        y["event"], y["time"] = self.event, self.time
+        return y
+
+
+def make_outcome(time: ArrayLike, event: ArrayLike, event_value: Any = None) -> np.ndarray:
+    """Build the outcome array ``y`` from follow-up times and event indicators.
+
+    Parameters
+    ----------
+    time : array-like of shape (n_samples,)
+        Time to the event or to censoring. Zero is valid.
+    event : array-like of shape (n_samples,)
+        Booleans, 0/1, or cBioPortal's ``0:LIVING`` / ``1:DECEASED``. If both inputs are Series,
+        they are matched by index, in the order of `time`.
+    event_value : scalar or list, optional
+        The value or values that mean an event. Any other coding needs it. Letter case and
+        surrounding spaces are ignored.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        A structured array with the fields ``event`` and ``time``.
+
+    Examples
+    --------
+    >>> from sksubtype import make_outcome
+    >>> make_outcome([5.0, 12.5], ["dead", "alive"], event_value="dead").tolist()
+    [(True, 5.0), (False, 12.5)]
+    """
+    times, events = _as_series(time, "time"), _as_series(event, "event")
+    if len(times) != len(events):
+        raise ValueError(f"time has {len(times)} values but event has {len(events)}.")
+    both_indexed = isinstance(time, pd.Series) and isinstance(event, pd.Series)
+    if both_indexed and not times.index.equals(events.index):
+        if not (times.index.is_unique and times.index.isin(events.index).all()):
+            raise ValueError(
+                "time and event are indexed by different samples. Take both from one table."
+            )
+        events = events.loc[times.index]
+    if times.dtype.kind in "mM":
+        raise ValueError("time holds dates or durations. Give numbers, such as days of follow-up.")
+    numbers = pd.to_numeric(times, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    _check_times(numbers, times.index)
+    return Outcome(numbers, parse_events(events, event_value)).pack()
+
+
+def _as_series(values: Any, name: str) -> pd.Series:
+    if np.ndim(values) != 1:
+        raise ValueError(f"{name} must be one column of values; it has shape {np.shape(values)}.")
+    return values if isinstance(values, pd.Series) else pd.Series(values, name=name)
+
+
+def _check_times(time: np.ndarray, index: pd.Index | None) -> None:
+    for bad, fault in ((~np.isfinite(time), "missing or not a number"), (time < 0, "negative")):
+        if bad.any():
+            raise ValueError(
+                f"The survival time is {fault} in {name_rows(bad, index)}. "
+                "Correct those times or leave the patients out."
+            )
+
+
+def _spelling(value: Any) -> str:
+    """One spelling for ``1``, ``1.0``, ``True`` and ``" TRUE"``; lower case for other text."""
+    text = str(value).strip().lower()
+    text = {"true": "1", "false": "0"}.get(text, text)
+    return text.removesuffix(".0")
+
+
+def parse_events(events: pd.Series, event_value: Any = None) -> np.ndarray:
+    """Which of `events` are events. Only an unmistakable coding needs no `event_value`."""
+    name = "event" if events.name is None else events.name
+    codes, found = pd.factorize(events, sort=False)
+    spelled = np.array([_spelling(value) for value in found], dtype=object)
+    missing = np.append(spelled == "", True)[codes]
+    if missing.any():
+        raise ValueError(
+            f"Column {name!r} is missing in {name_rows(missing, events.index)}. "
+            "Fill in whether the event was seen, or leave those patients out."
+        )
+    values = sorted(found, key=str)
+    if event_value is None:
+        flags = np.array([text.partition(":")[0] for text in spelled], dtype=object)
+        if not set(flags) <= {"0", "1"}:
+            raise ValueError(
+                f"Column {name!r} holds the values {listing(values)}, so it is unclear which one "
+                f"is the event. Pass event_value={listing(values[-1:])} (or whichever it is)."
+            )
+        return (flags == "1")[codes]
+    wanted = list(event_value) if isinstance(event_value, list | tuple | set) else [event_value]
+    is_event = np.isin(spelled, [_spelling(value) for value in wanted])
+    if not is_event.any():
+        raise ValueError(
+            f"event_value={event_value!r} does not occur in column {name!r}, "
+            f"which holds {listing(values)}."
+        )
+    if len(set(spelled[~is_event])) > 1:
+        unsure = set(spelled[~is_event]) & {"unknown", "not reported", "na", "n/a", "nan", "?"}
+        if unsure:
+            raise ValueError(
+                f"Column {name!r} holds {listing(sorted(unsure))}, which is neither an event nor "
+                "a censoring. Leave those patients out."
+            )
+    return is_event[codes]
+
+
+def is_outcome(y: Any) -> bool:
+    """Whether `y` is a two-field array, as opposed to class labels or nothing."""
+    return isinstance(y, np.ndarray) and len(y.dtype.names or ()) == 2
+
+
+def split_outcome(y: Any, n_samples: int | None = None) -> Outcome:
+    """Check `y` and return its times and events."""
+    if y is None:
+        raise ValueError("This step requires y to be passed, but the target y is None.")
+    if not is_outcome(y) or y.ndim != 1:
+        raise ValueError(
+            "y must be a structured array of two fields, the event first and the time second. "
+            "Build it with sksubtype.make_outcome(time, event)."
+        )
+    event, time = (y[field] for field in y.dtype.names)
+    if event.dtype != bool:
+        raise ValueError(
+            f"The first field of y, {y.dtype.names[0]!r}, must be the event as booleans, not "
+            f"{event.dtype}. Build y with sksubtype.make_outcome(time, event)."
+        )
+    if n_samples is not None and len(y) != n_samples:
+        raise ValueError(
+            f"X has {n_samples} rows but y has {len(y)}; they must be the same patients."
+        )
+    if not len(y):
+        raise ValueError("y holds no patients.")
+    time = np.array(time, dtype=float)
+    _check_times(time, None)
+    return Outcome(time, np.array(event))

@@ -1,0 +1,35 @@
+"""Folds and permutations that respect subtypes."""
+
+import numpy as np
+
+
+def shuffle_within(codes: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    """A permutation that sends each row to a row with the same code."""
+    permutation = np.empty(len(codes), dtype=np.intp)
+    shuffled = np.lexsort([rng.random_sample(len(codes)), codes])
+    permutation[np.argsort(codes, kind="stable")] = shuffled
+    return permutation
+
+
+def deal_folds(
+    codes: np.ndarray, event: np.ndarray, n_folds: int, rng: np.random.RandomState | None
+) -> np.ndarray:
+    """Each row's fold, dealt in turn through the cells of subtype by event.
+
+    Each cell's counts differ by at most one between folds, and so do each subtype's and the folds'
+    sizes. A cell too small to reach every fold in effect merges with its subtype's other cell.
+    """
+    within = np.arange(len(codes)) if rng is None else rng.random_sample(len(codes))
+    folds = np.empty(len(codes), dtype=np.intp)
+    sizes, events = np.zeros(n_folds, dtype=int), np.zeros(n_folds, dtype=int)
+    for code in np.unique(codes):
+        rows = np.flatnonzero(codes == code)
+        rows = rows[np.lexsort([within[rows], ~event[rows]])]
+        # The smallest folds take the subtype's spare rows; those short of events, its spare events.
+        turns = np.lexsort([events, sizes])
+        slots = np.resize(turns, len(rows))
+        rounds = np.arange(len(rows)) // n_folds
+        folds[rows] = slots[np.lexsort([events[slots], rounds])]
+        sizes += np.bincount(folds[rows], minlength=n_folds)
+        events += np.bincount(folds[rows][event[rows]], minlength=n_folds)
+    return folds

@@ -1,0 +1,255 @@
+"""Split ``X`` by role, once per call, without copying the genes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from .messages import listing, name_rows
+from .outcome import Outcome, split_outcome
+
+SUBTYPE = "subtype"
+CLINICAL = "clinical__"
+MAX_SUBTYPES = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    """``X``, taken apart."""
+
+    values: np.ndarray  # patients by genes, float32 or float64; may be a view of X, so read only
+    genes: pd.Index
+    roles: pd.DataFrame  # the subtype and covariate columns, untouched
+    columns: pd.Index
+    is_gene: np.ndarray  # over `columns`
+    is_frame: bool
+    levels: pd.Index  # empty without a subtype
+    codes: np.ndarray  # into `levels`; zeros without a subtype
+
+    @property
+    def index(self) -> pd.Index:
+        return self.roles.index
+
+    @cached_property
+    def covariates(self) -> pd.DataFrame:
+        return _take_columns(self.roles, np.flatnonzero([name != SUBTYPE for name in self.roles]))
+
+    @property
+    def n_groups(self) -> int:
+        return max(len(self.levels), 1)
+
+    def pooled(self) -> "Table":
+        """The same patients as one group."""
+        return replace(self, levels=pd.Index([]), codes=np.zeros_like(self.codes))
+
+    def require_subtypes(self, step: str) -> None:
+        if len(self.levels) < 2:
+            found = f"only {listing(self.levels)}" if len(self.levels) else "no 'subtype' column"
+            raise ValueError(
+                f"{step} needs two or more subtypes, and X has {found}. "
+                "Add them with make_features(expression, subtype=...)."
+            )
+
+    def check_finite(self) -> None:
+        """Raise if a gene holds an infinity; missing values pass."""
+        if not self.values.size:
+            return
+        with np.errstate(invalid="ignore", over="ignore"):
+            if np.isfinite(self.values.sum()):
+                return
+        extremes = [reduce(self.values, axis=1) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+        rows = np.isinf(extremes).any(axis=0)
+        if rows.any():
+            genes = self.genes[np.isinf(self.values[rows]).any(axis=0)]
+            raise ValueError(
+                f"X holds infinity in {name_rows(rows, self.index)} (genes {listing(genes)}). "
+                "If it came from log(0), add a pseudocount; or replace it with NaN."
+            )
+
+    def assemble(self, values: np.ndarray, columns: pd.Index) -> Any:
+        """A step's output, with `columns`: this table's role columns, and `values` for the rest."""
+        if not self.is_frame:
+            return values
+        is_role = columns.isin(self.roles.columns) if self.roles.shape[1] else None
+        genes = columns if is_role is None else columns[~is_role]
+        frame = pd.DataFrame(values, index=self.index, columns=genes, copy=False)
+        for position in () if is_role is None else np.flatnonzero(is_role):
+            frame.insert(int(position), columns[position], self.roles[columns[position]].array)
+        return frame
+
+
+def as_frame(X: Any) -> Any:
+    """Convert another library's frame (polars, Arrow) to pandas, so that it keeps its names."""
+    return X.to_pandas() if hasattr(type(X), "to_pandas") else X
+
+
+def split(X: Any, *, check_finite: bool = True) -> Table:
+    """Check `X` and take it apart by role."""
+    X = as_frame(X)
+    if isinstance(X, pd.DataFrame):
+        columns, is_gene = X.columns, _find_genes(X.columns)
+        if not len(X):
+            raise ValueError("X holds no patients.")
+        block = _take_columns(X, np.flatnonzero(is_gene))
+        values, genes = _gene_values(block), block.columns
+        roles = _take_columns(X, np.flatnonzero(~is_gene))
+    else:
+        values = check_array(
+            X, dtype=[np.float64, np.float32], ensure_all_finite=False, ensure_min_features=0
+        )
+        columns = genes = _default_names(values.shape[1])
+        is_gene, roles = np.ones(len(genes), dtype=bool), pd.DataFrame(index=range(len(values)))
+    for name, column in roles.items():
+        if name != SUBTYPE:
+            _check_complete(column, f"Covariate {name!r}")
+    levels, codes = read_subtype(roles)
+    is_frame = isinstance(X, pd.DataFrame)
+    table = Table(values, genes, roles, columns, is_gene, is_frame, levels, codes)
+    if check_finite:
+        table.check_finite()
+    return table
+
+
+def split_with_outcome(X: Any, y: Any, *, screening: bool = False) -> tuple[Table, Outcome]:
+    """`split` and `split_outcome`, refusing an outcome that was left among the genes.
+
+    With `screening`, the caller finds infinities itself and trains nothing on its result, so one
+    on/off gene among others may equal the event: it is reported as a perfect separation.
+    """
+    table = split(X, check_finite=not screening)
+    outcome = split_outcome(y, len(table.values))
+    for field, target in zip(outcome._fields, outcome, strict=True):
+        if len(target) < 10 or target.min() == target.max():
+            continue  # a gene could match by chance
+        target = target.astype(table.values.dtype)
+        suspects = np.flatnonzero(table.values[target.argmax()] == target.max())
+        for rows in (slice(32), slice(None)):
+            same = table.values[rows][:, suspects] == target[rows, None]
+            suspects = suspects[same.all(axis=0)]
+        if len(suspects) and not (screening and field == "event" and _is_barcode(table, suspects)):
+            raise ValueError(
+                f"Column {listing(table.genes[suspects])} equals the {field} of y, so it would be "
+                "taken for a perfect gene. Drop it from X."
+            )
+    return table, outcome
+
+
+def _is_barcode(table: Table, suspects: np.ndarray) -> bool:
+    """Whether `suspects` are all the genes, or other genes are on/off too."""
+    head = table.values[:64]
+    binary = ((head == 0) | (head == 1)).all(axis=0) & (head.sum(axis=0) > 1)
+    return len(suspects) == len(binary) or bool(np.delete(binary, suspects).any())
+
+
+def read_subtype(X: Any) -> tuple[pd.Index, np.ndarray]:
+    """The subtype levels that occur in `X`, and each row's code."""
+    X = as_frame(X)
+    if not (isinstance(X, pd.DataFrame) and SUBTYPE in X.columns):
+        return pd.Index([]), np.zeros(X.shape[0] if hasattr(X, "shape") else len(X), dtype=np.intp)
+    levels, codes = encode_labels(X[SUBTYPE], "The subtype")
+    if len(levels) > MAX_SUBTYPES:
+        raise ValueError(
+            f"The subtype has {len(levels)} levels, and the limit is {MAX_SUBTYPES}. "
+            "Check that it is the right column, or merge rare levels."
+        )
+    return levels, codes
+
+
+def read_strata(strata: Any, n_samples: int) -> np.ndarray:
+    """Codes for optional stratum labels."""
+    if strata is None:
+        return np.zeros(n_samples, dtype=np.intp)
+    if np.shape(strata) != (n_samples,):
+        raise ValueError(f"strata must hold one label for each of the {n_samples} patients.")
+    return encode_labels(strata, "The stratum")[1]
+
+
+def encode_labels(labels: Any, what: str) -> tuple[pd.Index, np.ndarray]:
+    """The levels that occur, in category or else sorted order, and each label's code."""
+    column = labels if isinstance(labels, pd.Series) else pd.Series(labels)
+    codes, levels = pd.factorize(column, sort=True)
+    levels = pd.Index(levels.tolist(), tupleize_cols=False)
+    blank = np.array([isinstance(level, str) and not level.strip() for level in levels] + [True])
+    _refuse_rows(blank[codes], column.index, f"{what} is missing")
+    return levels, codes
+
+
+def _check_complete(column: pd.Series, what: str) -> None:
+    _refuse_rows(column.isna().to_numpy(), column.index, f"{what} is missing")
+    if column.dtype.kind == "f":
+        _refuse_rows(np.isinf(column.to_numpy(dtype=float)), column.index, f"{what} is infinite")
+
+
+def _refuse_rows(bad: np.ndarray, index: pd.Index, fault: str) -> None:
+    if bad.any():
+        raise ValueError(
+            f"{fault} in {name_rows(bad, index)}. Fill it in, or leave those patients out of "
+            "both X and y."
+        )
+
+
+@lru_cache(maxsize=8)
+def _default_names(count: int) -> pd.Index:
+    return pd.Index([f"x{position}" for position in range(count)], dtype=str)
+
+
+def _find_genes(columns: pd.Index) -> np.ndarray:
+    if isinstance(columns, pd.MultiIndex):
+        raise ValueError("X has several levels of column names. Keep the level that names genes.")
+    if not columns.is_unique:
+        raise ValueError(
+            f"Columns {listing(columns[columns.duplicated()].unique())} occur more than once in "
+            "X. Keep one of each, or give probes their own names and use ProbeCollapser."
+        )
+    if columns.dtype.kind in "iuf":
+        return np.ones(len(columns), dtype=bool)
+    if isinstance(columns.dtype, pd.StringDtype) and columns.dtype.storage != "python":
+        roles = columns.str.startswith(CLINICAL, na=False) | (columns == SUBTYPE)
+        return ~np.asarray(roles, dtype=bool)
+    # Cut to the length of the prefix, names of any type compare in one step.
+    heads = np.asarray(columns, dtype=object).astype(f"U{len(CLINICAL)}")
+    return (heads != CLINICAL) & (heads != SUBTYPE)
+
+
+def _take_columns(X: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
+    if len(positions) == X.shape[1]:
+        return X
+    if not len(positions):
+        return X.iloc[:, :0]
+    if positions[-1] - positions[0] == len(positions) - 1:
+        return X.iloc[:, positions[0] : positions[-1] + 1]  # a slice is a view
+    return X.iloc[:, positions]
+
+
+def _gene_values(block: pd.DataFrame) -> np.ndarray:
+    values = block.to_numpy()
+    if values.dtype in (np.float32, np.float64):
+        return values
+    if values.dtype.kind in "biuf":
+        return values.astype(float)
+    values = np.empty(block.shape, order="F")
+    for position, (name, column) in enumerate(block.items()):
+        if column.dtype.kind not in "biuf":
+            column = _text_to_numbers(name, column)
+        values[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
+    return values
+
+
+def _text_to_numbers(name: Any, column: pd.Series) -> pd.Series:
+    cells = column.astype(object)
+    numbers = pd.to_numeric(cells if column.dtype.kind == "O" else cells.map(str), errors="coerce")
+    bad = (numbers.isna() & cells.notna()).to_numpy()
+    if bad.sum() > numbers.notna().sum():
+        raise ValueError(
+            f"Column {name!r} is not numeric, so it cannot be a gene. Name it 'subtype' or "
+            f"'{CLINICAL}{name}' to give it a role (make_features does so), or drop it."
+        )
+    if bad.any():
+        raise ValueError(
+            f"Gene {name!r} holds {listing(cells[bad].unique())} in "
+            f"{name_rows(bad, column.index)}, which is not a number. Correct it, or use NaN."
+        )
+    return numbers
