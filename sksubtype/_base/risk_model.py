@@ -1,0 +1,224 @@
+"""The base of all risk models: from a score to risks, groups and survival curves."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from .._data import Outcome, Table
+from .._options import check_choice, check_number
+from ..metrics import concordance_scorer
+from ..stats._baseline import fit_baseline
+from .step import Step
+
+#: The name of the one group that there is without subtypes.
+POOLED = "all"
+
+
+class RiskModel(Step):
+    """Base class of risk models; a subclass implements `_fit_score` and `_score`.
+
+    Attributes
+    ----------
+    subtypes_ : DataFrame
+        For each subtype: training ``n`` and ``events``, the score's ``centre``, the ``offset``
+        that puts subtypes on one scale, and the ``cutoff`` on the centred score.
+    cutoff_ : Series
+        For each subtype, the value of `predict` above which a patient is high risk.
+    unique_times_ : ndarray
+        The training times, at which survival curves are evaluated.
+    summary_ : DataFrame
+        The model's terms and their coefficients.
+    """
+
+    _needs_outcome = True
+
+    def _fit_score(self, table: Table, outcome: Outcome) -> None:
+        raise NotImplementedError
+
+    def _score(self, table: Table) -> np.ndarray:
+        """A score that is higher for earlier events, up to a constant per subtype."""
+        raise NotImplementedError
+
+    def _log_hazard_ratio(self, centred: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """The centred score on the scale of log hazards, if it is not on it already."""
+        return centred
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        """Fit the score, then each subtype's baseline hazard and cut-off.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Genes, of which there may be none, and optionally ``subtype`` and ``clinical__*``.
+        y : structured array of shape (n_samples,)
+            Event and time.
+
+        Returns
+        -------
+        self
+        """
+        table, outcome = self._read_training(X, y)
+        horizon = getattr(self, "horizon", None)
+        check_number("horizon", horizon, 0, optional=True)
+        outcome = outcome.censored_at(horizon)
+        if not outcome.event.any():
+            raise ValueError(
+                "y holds no event"
+                + (f" up to horizon={horizon}" if horizon is not None else "")
+                + ", so there is no risk to learn. Check the event coding and the unit of time."
+            )
+        self._fit_score(table, outcome)
+        self._calibrate(table, outcome)
+        self._finish_fit(table)
+        return self
+
+    def _calibrate(self, table: Table, outcome: Outcome) -> None:
+        score, codes = self._score(table), table.codes
+        centres = np.bincount(codes, score) / np.bincount(codes)
+        centred = score - centres[codes]
+        eta = self._log_hazard_ratio(centred, codes)
+        reference_time = np.median(outcome.time[outcome.event])
+        self.baselines_, rows = [], []
+        for code, centre in enumerate(centres):
+            members = codes == code
+            own = outcome.take(members)
+            self.baselines_.append(fit_baseline(own, eta[members]))
+            # A subtype with no event by then counts as having had half of one.
+            floor = np.log(0.5) - logsumexp(eta[members])
+            offset = max(self.baselines_[-1].at(reference_time), floor)
+            cutoff = self._find_cutoff(centred[members], own)
+            rows.append((members.sum(), own.event.sum(), centre, offset, cutoff))
+        self.subtypes_ = pd.DataFrame(
+            rows,
+            index=pd.Index(group_names(table), name="subtype"),
+            columns=["n", "events", "centre", "offset", "cutoff"],
+        )
+        self.unique_times_ = np.unique(outcome.time)
+
+    @property
+    def cutoff_(self) -> pd.Series:
+        return self.subtypes_["cutoff"] + self.subtypes_["offset"]
+
+    def _find_cutoff(self, centred: np.ndarray, outcome: Outcome) -> float:
+        rule = getattr(self, "cutoff", "mean")
+        if np.ptp(centred) < 1e-12:
+            return float(centred.max())  # nobody stands out, so everybody is low risk
+        if isinstance(rule, str):
+            check_choice("cutoff", rule, ("mean", "median"))
+            return 0.0 if rule == "mean" else float(np.median(centred))
+        check_number("cutoff", rule, 0, 1)
+        return float(np.quantile(centred, rule))
+
+    def _centred(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        table = self._read(X)
+        return self._score(table) - self.subtypes_["centre"].to_numpy()[table.codes], table.codes
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict risks, where higher means an earlier event.
+
+        A risk is the centred linear predictor plus the subtype's log cumulative baseline hazard at
+        the median training event time, so that subtypes share a scale.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Matched to the training columns by name.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        centred, codes = self._centred(X)
+        return centred + self.subtypes_["offset"].to_numpy()[codes]
+
+    def predict_group(self, X: Any) -> np.ndarray:
+        """Call each patient ``"low"`` or ``"high"`` risk, at the cut-off of the patient's subtype.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Matched to the training columns by name.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        centred, codes = self._centred(X)
+        return call_groups(centred - self.subtypes_["cutoff"].to_numpy()[codes])
+
+    def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
+        """Predict the probability of being event-free; it stays level past the last training event.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Matched to the training columns by name.
+        times : array-like of shape (n_times,)
+            In the training data's unit.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_times)
+        """
+        centred, codes = self._centred(X)
+        log_baseline = np.array([line.at(check_times(times)) for line in self.baselines_])
+        log_hazard = log_baseline[codes] + self._log_hazard_ratio(centred, codes)[:, None]
+        return np.exp(-np.exp(np.minimum(log_hazard, 700.0)))
+
+    def predict_survival_function(self, X: Any, return_array: bool = False) -> np.ndarray:
+        """Predict survival curves, in scikit-survival's form.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Matched to the training columns by name.
+        return_array : bool, default=False
+            Return the curves' values at `unique_times_`, one row per patient.
+
+        Returns
+        -------
+        ndarray
+            One ``sksurv.functions.StepFunction`` per patient, or their values.
+        """
+        from .curves import SurvivalCurve  # scikit-survival is slow to import
+
+        times = np.union1d(0.0, getattr(self, "unique_times_", []))
+        curves = self.predict_survival(X, times)
+        if return_array:
+            return curves[:, -len(self.unique_times_) :]
+        return np.array([SurvivalCurve(times, curve) for curve in curves])
+
+    def score(self, X: Any, y: np.ndarray) -> float:
+        """Harrell's concordance, within subtype unless ``by_subtype=False``.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Matched to the training columns by name.
+        y : structured array of shape (n_samples,)
+            Event and time.
+
+        Returns
+        -------
+        float
+        """
+        return concordance_scorer(getattr(self, "by_subtype", True))(self, X, y)
+
+
+def group_names(table: Table) -> list[Any]:
+    return table.levels.tolist() or [POOLED]
+
+
+def call_groups(margin: np.ndarray) -> np.ndarray:
+    """``"high"`` where the score passes its cut-off by more than rounding could explain."""
+    return np.where(margin > 1e-9, "high", "low").astype(object)
+
+
+def check_times(times: ArrayLike) -> np.ndarray:
+    checked = np.atleast_1d(np.asarray(times, dtype=float))
+    if checked.ndim != 1 or not (checked >= 0).all():
+        raise ValueError("times must be a list of numbers, none negative or missing.")
+    return checked

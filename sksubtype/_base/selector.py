@@ -1,0 +1,131 @@
+"""The base of all gene selectors."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._data import Table
+from .._options import check_number
+from .step import Step
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a selector found: a row of `results` and an entry of each mask for every input gene."""
+
+    results: pd.DataFrame
+    keep: np.ndarray
+    by_subtype: dict[Any, np.ndarray] | None = None
+
+
+def choose(genes: pd.Index, passing: Any, k: int | None, *badness: Any) -> np.ndarray:
+    """The mask `passing`, or if `k` is given the `k` genes with the smallest `badness`.
+
+    Later keys break ties in earlier ones, and names break the rest. A gene whose first key is NaN
+    is never kept.
+    """
+    check_number("k", k, 0, whole=True, optional=True)
+    keys = [np.asarray(key, dtype=float) for key in badness]
+    usable = ~np.isnan(keys[0])
+    if k is None:
+        return np.asarray(passing, dtype=bool) & usable
+    if k >= usable.sum():
+        return usable
+    near = np.flatnonzero(keys[0] <= np.partition(keys[0], k)[k])
+    names = genes[near].to_numpy(dtype=None if genes.dtype.kind in "iuf" else str)
+    keep = np.zeros(len(genes), dtype=bool)
+    keep[near[np.lexsort([names, *(key[near] for key in keys[::-1])])[:k]]] = True
+    return keep
+
+
+class Selector(SelectorMixin, Step):
+    """Base class of selectors; a subclass implements `_select` and takes ``passthrough``.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The selected genes, in input order. There may be none.
+    genes_by_subtype_ : dict
+        Each subtype's selected genes, for selectors that tell them apart.
+    results_ : DataFrame
+        One row per input gene.
+    """
+
+    passthrough: bool
+
+    def _select(self, table: Table, y: Any) -> Selection:
+        """Judge the genes. `y` is an `Outcome` if ``fit`` got one, and otherwise as given."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Select genes.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Genes, and optionally ``subtype`` and ``clinical__*`` columns.
+        y : structured array of shape (n_samples,), optional
+            Event and time; or class labels, for selectors that contrast classes.
+
+        Returns
+        -------
+        self
+        """
+        table, outcome = self._read_training(X, y)
+        self._keep(table, self._select(table, y if outcome is None else outcome))
+        self._finish_fit(table)
+        return self
+
+    def _keep(self, table: Table, selection: Selection) -> None:
+        self.results_ = selection.results.set_axis(table.genes.rename("gene"))
+        self.genes_ = table.genes[selection.keep].to_numpy(dtype=object)
+        if selection.by_subtype is not None:
+            self.genes_by_subtype_ = {
+                level: table.genes[mask].to_numpy(dtype=object)
+                for level, mask in selection.by_subtype.items()
+            }
+        self.support_ = np.full(len(table.columns), bool(self.passthrough))
+        self.support_[table.is_gene] = selection.keep
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected genes and, with ``passthrough``, the subtype and covariates.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_columns)
+            Matched to the training columns by name.
+
+        Returns
+        -------
+        DataFrame or ndarray
+            Of the same kind as `X`, with columns in training order.
+        """
+        table = self._read(X)
+        kept = self.support_[table.is_gene]
+        values = table.values if kept.all() else table.values.T[kept].T
+        columns = table.columns[self.support_]
+        return table.assemble(values.copy(order="K") if kept.all() else values, columns)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The columns that `transform` returns."""
+        return self._input_names(input_features)[self.support_]
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class SurvivalSelector(Selector):
+    """A selector that needs a censored outcome."""
+
+    _needs_outcome = True

@@ -1,0 +1,156 @@
+"""Selectors built on the per-gene Cox screen."""
+
+import numpy as np
+
+from .._base import Selection, SurvivalSelector, choose
+from .._data import Outcome, Table
+from .._options import check_number
+from ..stats._cox_screen import MIN_EVENTS, screen_table
+
+
+class InteractionCoxSelector(SurvivalSelector):
+    """Keep genes that are prognostic in at least one subtype (the Cox-model filter).
+
+    Parameters
+    ----------
+    fdr : float, default=0.05
+        A gene is kept if its ``q`` is at most this in any subtype.
+    k : int, optional
+        Keep the `k` genes with the smallest p-value in any subtype, whatever `fdr` is.
+    test, ties, stratify, min_events, adjust, specific, firth, ph_test, by_subtype, n_jobs
+        As in :func:`~sksubtype.stats.cox_screen`.
+    passthrough : bool, default=True
+        Carry the subtype and covariates through.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The genes kept.
+    genes_by_subtype_ : dict
+        For each subtype, the genes that pass in it. With `k`, passing means a p-value no larger
+        than the one that admitted the last gene.
+    results_ : DataFrame
+        The table of :func:`~sksubtype.stats.cox_screen`.
+
+    Examples
+    --------
+    >>> from sksubtype import InteractionCoxSelector
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> X, y = make_subtype_survival(400, n_shared=1, n_specific=1, random_state=1)
+    >>> InteractionCoxSelector(fdr=0.01).fit(X, y).genes_by_subtype_["B"].tolist()
+    ['g000', 'g002']
+    """
+
+    def __init__(
+        self,
+        fdr: float = 0.05,
+        k: int | None = None,
+        test: str = "lrt",
+        *,
+        ties: str = "efron",
+        stratify: bool = True,
+        min_events: int = MIN_EVENTS,
+        adjust: str = "joint",
+        specific: str = "interaction",
+        firth: bool = False,
+        ph_test: bool = False,
+        by_subtype: bool = True,
+        passthrough: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.fdr = fdr
+        self.k = k
+        self.test = test
+        self.ties = ties
+        self.stratify = stratify
+        self.min_events = min_events
+        self.adjust = adjust
+        self.specific = specific
+        self.firth = firth
+        self.ph_test = ph_test
+        self.by_subtype = by_subtype
+        self.passthrough = passthrough
+        self.n_jobs = n_jobs
+
+    def _select(self, table: Table, y: Outcome) -> Selection:
+        if self.by_subtype:
+            table.require_subtypes(type(self).__name__)
+        options = self.get_params().keys() - {"k", "by_subtype", "passthrough"}
+        results = screen_table(table, y, **{name: getattr(self, name) for name in options})
+        suffixes = [f"_{level}" for level in table.levels] or [""]
+        p, q = (np.array([results[name + suffix] for suffix in suffixes]) for name in "pq")
+        best, passing = np.fmin.reduce(p), q <= self.fdr
+        keep = choose(table.genes, passing.any(axis=0), self.k, best)
+        if self.k is not None:
+            passing = keep & (p <= best[keep].max(initial=0.0))
+        by_subtype = dict(zip(table.levels, passing, strict=True)) if self.by_subtype else None
+        return Selection(results, keep, by_subtype)
+
+
+class UnivariateCoxSelector(SurvivalSelector):
+    """Keep genes whose one slope, common to all subtypes, differs from zero.
+
+    Each subtype has its own baseline hazard, so a subtype's marker genes do not look prognostic.
+
+    Parameters
+    ----------
+    fdr : float, default=0.05
+        The false discovery rate.
+    p : float, optional
+        Keep genes with an unadjusted p-value below this, whatever `fdr` is.
+    k : int, optional
+        Keep the `k` genes with the smallest p-values, whatever the thresholds.
+    test, ties, min_events, firth, by_subtype, n_jobs
+        As in :func:`~sksubtype.stats.cox_screen`; `min_events` counts all subtypes' events.
+    passthrough : bool, default=True
+        Carry the subtype and covariates through.
+
+    Attributes
+    ----------
+    genes_ : ndarray
+        The genes kept.
+    results_ : DataFrame
+        For each input gene: ``coef``, ``se``, ``p``, ``q``, ``n`` and ``status``.
+
+    Examples
+    --------
+    >>> from sksubtype import UnivariateCoxSelector
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> X, y = make_subtype_survival(n_shared=2, n_specific=0, random_state=0)
+    >>> UnivariateCoxSelector(k=2).fit(X, y).genes_.tolist()
+    ['g000', 'g001']
+    """
+
+    def __init__(
+        self,
+        fdr: float = 0.05,
+        p: float | None = None,
+        k: int | None = None,
+        *,
+        test: str = "lrt",
+        ties: str = "efron",
+        min_events: int = MIN_EVENTS,
+        firth: bool = False,
+        by_subtype: bool = True,
+        passthrough: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.fdr = fdr
+        self.p = p
+        self.k = k
+        self.test = test
+        self.ties = ties
+        self.min_events = min_events
+        self.firth = firth
+        self.by_subtype = by_subtype
+        self.passthrough = passthrough
+        self.n_jobs = n_jobs
+
+    def _select(self, table: Table, y: Outcome) -> Selection:
+        check_number("p", self.p, 0, 1, optional=True)
+        options = self.get_params().keys() - {"p", "k", "by_subtype", "passthrough"}
+        results = screen_table(
+            table, y, common_only=True, **{name: getattr(self, name) for name in options}
+        )
+        passing = results["q"] <= self.fdr if self.p is None else results["p"] < self.p
+        return Selection(results, choose(table.genes, passing, self.k, results["p"]))

@@ -1,0 +1,7 @@
+"""Risk models, and functions that reach them through pipelines and searches."""
+
+from .._base.reach import predict_group, predict_survival
+from ._cox_score import CoxRiskScore
+from ._pca_cox import PCACoxRiskScore
+
+__all__ = ["CoxRiskScore", "PCACoxRiskScore", "predict_group", "predict_survival"]

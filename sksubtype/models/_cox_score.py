@@ -1,0 +1,72 @@
+"""A Cox model with every gene as a covariate."""
+
+import numpy as np
+
+from .._data import Outcome, Table
+from ._linear import LinearRiskModel, shrunken_fit
+
+
+class CoxRiskScore(LinearRiskModel):
+    """A Cox model on standardised genes, with each subtype's slopes shrunk towards shared ones.
+
+    Covariates are not penalised, and missing values get the training medians.
+
+    Parameters
+    ----------
+    cutoff : {"mean", "median"} or float, default="mean"
+        Where each subtype's training scores are cut into low and high risk; a float is a quantile.
+    slopes : {"subtype", "shared"}, default="subtype"
+        A set of slopes for each subtype, or one set.
+    alpha : float, optional
+        The ridge penalty ``alpha * sum(b**2) / 2`` on the shared slopes and on each subtype's
+        departures from them; 0 is the plain fit. By default, fits over a range of penalties and of
+        sharing are averaged by their evidence, which stays finite with any number of genes.
+    horizon : float, optional
+        Censor the training follow-up at this time.
+    by_subtype : bool, default=True
+        If false, ignore the subtype.
+
+    Attributes
+    ----------
+    coef_ : DataFrame
+        Log hazard ratios per unit of expression: genes by subtypes.
+    covariate_coef_ : Series
+        The covariates' log hazard ratios.
+    summary_ : DataFrame
+        Both, with hazard ratios.
+    cutoff_ : Series
+        For each subtype, the value of `predict` above which a patient is high risk.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> X, y = make_subtype_survival(2000, 3, n_shared=1, n_specific=1, random_state=0)
+    >>> CoxRiskScore().fit(X, y).coef_.abs().round(1) > 0.3
+              A      B
+    gene
+    g0     True   True
+    g1     True  False
+    g2    False   True
+    """
+
+    def __init__(
+        self,
+        cutoff: str | float = "mean",
+        *,
+        slopes: str = "subtype",
+        alpha: float | None = None,
+        horizon: float | None = None,
+        by_subtype: bool = True,
+    ) -> None:
+        self.cutoff = cutoff
+        self.slopes = slopes
+        self.alpha = alpha
+        self.horizon = horizon
+        self.by_subtype = by_subtype
+
+    def _fit_slopes(
+        self, z: np.ndarray, covariates: np.ndarray, table: Table, outcome: Outcome
+    ) -> tuple[np.ndarray, np.ndarray]:
+        fit = shrunken_fit(z, covariates, table, outcome, self.alpha, self.slopes)
+        return fit.coef, fit.covariate_coef

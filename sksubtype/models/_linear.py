@@ -1,0 +1,97 @@
+"""Risk models whose score is linear in the genes, with slopes for each subtype."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base import RiskModel
+from .._base.risk_model import group_names
+from .._data import CovariateCoder, Outcome, Table, fill_missing, gene_medians
+from .._kernels.moments import group_moments
+from .._options import check_choice, check_number
+from ..stats._ridge import RidgeFit, fit_ridge
+
+#: Prior variances of the linear predictor, from next to no signal to a concordance above 0.9.
+VARIANCES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+#: Shares of that variance that are a subtype's own.
+RHOS = (0.0, 0.5, 1.0)
+
+
+class LinearRiskModel(RiskModel):
+    """Base class; a subclass implements `_fit_slopes` on standardised genes."""
+
+    def _fit_slopes(
+        self, z: np.ndarray, covariates: np.ndarray, table: Table, outcome: Outcome
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients of `z`, which it may overwrite, by subtypes; and of the covariates."""
+        raise NotImplementedError
+
+    def _fit_score(self, table: Table, outcome: Outcome) -> None:
+        self.medians_ = gene_medians(table.values)
+        self.coder_ = CovariateCoder.learn(table.covariates)
+        z = fill_missing(table.values, self.medians_)
+        self.scale_ = standardise(z, table.codes)
+        slopes, plain = self._fit_slopes(z, self.coder_.encode(table.covariates), table, outcome)
+        genes, groups = table.genes.rename("gene"), group_names(table)
+        self.coef_ = pd.DataFrame(slopes / self.scale_[:, None], index=genes, columns=groups)
+        self.covariate_coef_ = pd.Series(plain, index=self.coder_.names, dtype=float)
+
+    def _score(self, table: Table) -> np.ndarray:
+        return linear_score(
+            table, self.medians_, self.coef_.to_numpy(), self.coder_, self.covariate_coef_
+        )
+
+    @property
+    def summary_(self) -> pd.DataFrame:
+        """For each covariate and gene: ``coef_S`` and ``hr_S`` per unit, in each subtype."""
+        plain = np.repeat(self.covariate_coef_.to_numpy()[:, None], self.coef_.shape[1], axis=1)
+        terms = pd.Index([*self.covariate_coef_.index, *self.coef_.index], name="term")
+        coef = pd.DataFrame(np.vstack([plain, self.coef_]), terms, self.coef_.columns)
+        hr = np.exp(coef.clip(upper=700))
+        return pd.concat([coef.add_prefix("coef_"), hr.add_prefix("hr_")], axis=1)
+
+
+def linear_score(
+    table: Table, medians: np.ndarray, coef: np.ndarray, coder: CovariateCoder, plain: Any
+) -> np.ndarray:
+    """Genes' distances from their medians, times their subtype's slopes, plus the covariates."""
+    gaps = table.values - medians
+    gaps[np.isnan(gaps)] = 0.0
+    # Unlike BLAS, einsum gives patients with equal values equal sums, so that ties stay ties.
+    score = np.einsum("ij,j->i", coder.encode(table.covariates), np.asarray(plain))
+    for code in np.unique(table.codes):
+        members = table.codes == code
+        score[members] += np.einsum("ij,j->i", gaps[members], coef[:, code].copy())
+    return score
+
+
+def standardise(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Centre `values` within groups and scale them, in place; a constant's scale is infinite."""
+    _, means, squares = group_moments(values, codes)
+    sd = np.sqrt(squares.sum(axis=0) / len(values))
+    scale = np.where(sd > 1e-14 * np.abs(means).max(axis=0), sd, np.inf)
+    for code, mean in enumerate(means):
+        np.subtract(values, mean, out=values, where=(codes == code)[:, None])
+    values /= scale
+    return scale
+
+
+def shrunken_fit(
+    features: np.ndarray,
+    covariates: np.ndarray,
+    table: Table,
+    outcome: Outcome,
+    alpha: float | None,
+    slopes: str,
+) -> RidgeFit:
+    """Fit with a penalty `alpha`, or if it is ``None`` with penalties weighted by evidence."""
+    check_number("alpha", alpha, 0, optional=True)
+    check_choice("slopes", slopes, ("subtype", "shared"))
+    shared = slopes == "shared" or table.n_groups == 1
+    if alpha is None:
+        total = np.einsum("ij,ij->", features, features) / len(features) or 1.0
+        variances, rhos = [v / total for v in VARIANCES], RHOS[:1] if shared else RHOS
+    else:
+        variances, rhos = [(1 if shared else 2) / max(alpha, 1e-7)], (0.0 if shared else 0.5,)
+    return fit_ridge(features, covariates, outcome, table.codes, variances, rhos)

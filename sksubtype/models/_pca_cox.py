@@ -1,0 +1,84 @@
+"""A Cox model on the genes' principal components."""
+
+from numbers import Integral
+
+import numpy as np
+
+from .._data import Outcome, Table
+from .._options import check_number
+from ._linear import LinearRiskModel, shrunken_fit
+
+
+class PCACoxRiskScore(LinearRiskModel):
+    """Standardise the genes, take principal components, and fit a Cox model to those.
+
+    Genes are centred within subtype, so that no component merely tells subtypes apart. Each
+    subtype's slopes are shrunk towards shared ones; covariates are not penalised.
+
+    Parameters
+    ----------
+    n_components : int or float, default=0.95
+        How many components, at most; or, below 1, the share of variance for them to exceed.
+    cutoff, slopes, alpha, horizon, by_subtype
+        As in :class:`CoxRiskScore`.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The number of components in the model.
+    components_ : ndarray of shape (n_components_, n_genes)
+        Their loadings on the standardised genes.
+    coef_, covariate_coef_, summary_, cutoff_
+        As in :class:`CoxRiskScore`: the model, written out per gene.
+
+    Examples
+    --------
+    >>> from sksubtype import PCACoxRiskScore
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> PCACoxRiskScore(n_components=0.5).fit(X, y).n_components_
+    12
+    """
+
+    def __init__(
+        self,
+        n_components: int | float = 0.95,
+        cutoff: str | float = "mean",
+        *,
+        slopes: str = "subtype",
+        alpha: float | None = None,
+        horizon: float | None = None,
+        by_subtype: bool = True,
+    ) -> None:
+        self.n_components = n_components
+        self.cutoff = cutoff
+        self.slopes = slopes
+        self.alpha = alpha
+        self.horizon = horizon
+        self.by_subtype = by_subtype
+
+    def _fit_slopes(
+        self, z: np.ndarray, covariates: np.ndarray, table: Table, outcome: Outcome
+    ) -> tuple[np.ndarray, np.ndarray]:
+        self.components_ = _principal_axes(z, self.n_components)
+        self.n_components_ = len(self.components_)
+        scores = z @ self.components_.T
+        fit = shrunken_fit(scores, covariates, table, outcome, self.alpha, self.slopes)
+        return self.components_.T @ fit.coef, fit.covariate_coef
+
+
+def _principal_axes(z: np.ndarray, wanted: int | float) -> np.ndarray:
+    """The leading axes of centred `z`, from its smaller Gram matrix.
+
+    scikit-learn's PCA has no such solver for wide data, and refuses a count above the rank.
+    """
+    is_count = isinstance(wanted, Integral)
+    check_number("n_components", wanted, *((1,) if is_count else (0, 1)))
+    wide = z.shape[1] > len(z)
+    variances, vectors = np.linalg.eigh(z @ z.T if wide else z.T @ z)
+    variances, vectors = variances[::-1], vectors[:, ::-1]
+    if not is_count:
+        wanted = np.searchsorted(np.cumsum(variances), wanted * variances.sum(), "right") + 1
+    count = min(int(wanted), int((variances > 1e-10 * variances.sum()).sum()))
+    axes = vectors[:, :count].T
+    return axes @ z / np.sqrt(variances[:count, None]) if wide else axes

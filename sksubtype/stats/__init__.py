@@ -1,0 +1,8 @@
+"""Statistical tests and fits, as functions on frames and arrays."""
+
+from ._cox_fit import cox_fit
+from ._cox_screen import cox_screen
+from ._logrank import logrank
+from ._moderated_t import moderated_t
+
+__all__ = ["cox_fit", "cox_screen", "logrank", "moderated_t"]

@@ -1,0 +1,234 @@
+"""The per-gene Cox screen, with a slope for each subtype."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._data import CovariateCoder, Outcome, Table, listing, split_with_outcome
+from .._kernels.threads import thread_map
+from .._options import check_choice, check_number
+from ._cox import CoxProblem, SlopeFits, subtype_terms
+from ._multiple import q_values
+
+MIN_EVENTS = 10
+_PATTERNS = pd.CategoricalDtype(["none", "unresolved", "specific", "shared", "opposite"])
+_STATUSES = pd.CategoricalDtype(
+    ["ok", "infinite", "collinear", "constant", "few_events", "no_events", "not_converged"]
+)
+
+
+def cox_screen(
+    X: Any,
+    y: np.ndarray,
+    test: str = "lrt",
+    ties: str = "efron",
+    stratify: bool = True,
+    min_events: int = MIN_EVENTS,
+    n_jobs: int | None = None,
+    *,
+    fdr: float = 0.05,
+    adjust: str = "joint",
+    specific: str = "interaction",
+    firth: bool = False,
+    ph_test: bool = False,
+    by_subtype: bool = True,
+) -> pd.DataFrame:
+    """Fit a Cox model to each gene, with a slope for each subtype.
+
+    Models adjust for the ``clinical__*`` columns and use each gene's complete rows.
+
+    Parameters
+    ----------
+    X : DataFrame or array-like of shape (n_samples, n_columns)
+        Genes, and optionally ``subtype`` and ``clinical__*`` columns.
+    y : structured array of shape (n_samples,)
+        Event and time.
+    test : {"lrt", "wald", "score"}, default="lrt"
+        The test behind every p-value. Wald's test says nothing about an infinite coefficient, so
+        such a gene gets likelihood-ratio tests instead.
+    ties : {"efron", "breslow"}, default="efron"
+        How tied event times are handled.
+    stratify : bool, default=True
+        Give each subtype its own baseline hazard; if false, one baseline and a term per subtype.
+    min_events : int, default=10
+        A subtype with fewer events is left untested, with a warning.
+    n_jobs : int, optional
+        Threads; ``None`` is one and -1 all cores. Results do not depend on it.
+    fdr : float, default=0.05
+        The false discovery rate at which ``pattern`` is called.
+    adjust : {"joint", "subtype"}, default="joint"
+        Adjust the subtypes' p-values together, or each subtype's apart as the paper does.
+    specific : {"interaction", "paper"}, default="interaction"
+        Call a gene specific only if its slopes differ, or whenever it is significant in some
+        subtypes and not in others.
+    firth : bool, default=False
+        Use Firth's penalised likelihood, which keeps every estimate finite.
+    ph_test : bool, default=False
+        Add ``p_ph``, the global test of proportional hazards in each gene's model.
+    by_subtype : bool, default=True
+        If false, ignore the subtype and pool all patients.
+
+    Returns
+    -------
+    DataFrame
+        One row per gene. For each subtype ``S``: ``coef_S`` (the log hazard ratio per unit),
+        ``se_S``, ``p_S`` and ``q_S``. Then the common slope's ``coef``, ``se``, ``p`` and ``q``;
+        ``p_interaction`` and ``q_interaction``; ``pattern`` (``"none"``, ``"specific"``,
+        ``"unresolved"``, ``"shared"`` or ``"opposite"``); ``n``, the complete rows; and ``status``
+        (``"ok"``, ``"infinite"``, ``"collinear"``, ``"constant"``, ``"few_events"``,
+        ``"no_events"`` or ``"not_converged"``). A slope that cannot be estimated is NaN, and the
+        gene's other slopes are still tested. With one group there is only the common slope.
+
+    Examples
+    --------
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> from sksubtype.stats import cox_screen
+    >>> X, y = make_subtype_survival(600, 50, n_specific=1, n_shared=1, effect=1, random_state=0)
+    >>> cox_screen(X, y)["pattern"].head(3).tolist()
+    ['shared', 'specific', 'specific']
+    """
+    table, outcome = split_with_outcome(X, y, screening=True)
+    return screen_table(
+        table if by_subtype else table.pooled(), outcome, test=test, ties=ties, stratify=stratify,
+        min_events=min_events, n_jobs=n_jobs, fdr=fdr, adjust=adjust, specific=specific,
+        firth=firth, ph_test=ph_test,
+    )  # fmt: skip
+
+
+def screen_table(
+    table: Table,
+    outcome: Outcome,
+    *,
+    test: str = "lrt",
+    ties: str = "efron",
+    stratify: bool = True,
+    min_events: int = MIN_EVENTS,
+    n_jobs: int | None = None,
+    fdr: float = 0.05,
+    adjust: str = "joint",
+    specific: str = "interaction",
+    firth: bool = False,
+    ph_test: bool = False,
+    common_only: bool = False,
+) -> pd.DataFrame:
+    """`cox_screen` on checked input; `common_only` leaves out the subtypes' own slopes."""
+    check_number("min_events", min_events, 1, whole=True)
+    check_number("fdr", fdr, 0, 1)
+    check_number("n_jobs", n_jobs, whole=True, optional=True)
+    check_choice("adjust", adjust, ("joint", "subtype"))
+    check_choice("specific", specific, ("interaction", "paper"))
+    covariates = CovariateCoder.learn(table.covariates).encode(table.covariates)
+    covariates, strata = subtype_terms(outcome, covariates, table.codes, stratify)
+    k = 1 if common_only else table.n_groups
+    events = np.bincount(table.codes, outcome.event) if k > 1 else outcome.event.sum(keepdims=True)
+    _warn_untested(table.levels if k > 1 else None, events, min_events)
+
+    def fit(groups: np.ndarray | None, genes: np.ndarray, ph_test: bool) -> SlopeFits:
+        problem = CoxProblem(
+            outcome, covariates, strata, groups, ties=ties, firth=firth, min_events=min_events
+        )
+        fits = problem.screen(table.values, genes, test=test, ph_test=ph_test, n_jobs=n_jobs)
+        diverging = np.flatnonzero(np.isinf(fits.variance).any(axis=0))
+        if test == "wald" and len(diverging):
+            again = problem.screen(table.values, genes[diverging], n_jobs=n_jobs)
+            fits.p[:, diverging], fits.p_equal[diverging] = again.p, again.p_equal
+        return fits
+
+    fits = fit(table.codes if k > 1 else None, np.arange(len(table.genes)), ph_test)
+    if np.isnan(fits.n).any():
+        table.check_finite()
+    # The common slope draws on untested subtypes too, and Firth's penalty belongs to one model.
+    apart = np.flatnonzero((fits.events < min_events).any(axis=0) | firth)
+    if k > 1 and len(apart):
+        common = fit(None, apart, False)
+        for name in ("coef", "variance", "p"):
+            getattr(fits, name)[k, apart] = getattr(common, name)[0]
+        fits.failed[apart] |= common.failed
+
+    status = _status(fits, events >= min_events, min_events)
+    coef, se, p = _estimates(fits)
+    if k == 1:
+        columns = {"coef": coef[0], "se": se[0], "p": p[0], "q": q_values(p[0])}
+    else:
+        families = [p[:k]] if adjust == "joint" else list(p[:k])
+        p_equal = np.where(fits.failed, np.nan, fits.p_equal)
+        *own, q_common, q_equal = thread_map(q_values, [*families, p[k], p_equal], n_jobs)
+        q = np.vstack([*own, q_common])
+        columns = {
+            name + suffix: values[row]
+            for row, suffix in enumerate([*_suffixes(table.levels), ""])
+            for name, values in (("coef", coef), ("se", se), ("p", p), ("q", q))
+        }
+        differ = (q_equal <= fdr) | (specific == "paper")
+        pattern = _pattern(coef[:k], q[:k], differ, fdr)
+        columns |= {"p_interaction": p_equal, "q_interaction": q_equal, "pattern": pattern}
+    if ph_test:
+        regular = np.isfinite(se[:k]).any(axis=0) & ~np.isinf(coef[:k]).any(axis=0)
+        columns["p_ph"] = np.where(regular, fits.p_hazards, np.nan)
+    columns |= {"n": fits.n.astype(int), "status": status}
+    return pd.DataFrame(columns, index=table.genes.rename("gene"), copy=False)
+
+
+def _suffixes(levels: pd.Index) -> list[str]:
+    suffixes = [f"_{level}" for level in levels]
+    if len({*suffixes, "_interaction", "_ph"}) < len(suffixes) + 2:
+        raise ValueError(
+            f"The subtypes {listing(levels)} would give two result columns one name. Rename "
+            "them so that they differ as text, and none is 'interaction' or 'ph'."
+        )
+    return suffixes
+
+
+def _warn_untested(levels: pd.Index | None, events: np.ndarray, min_events: int) -> None:
+    few = events < min_events
+    if few.any():
+        who = "The cohort" if levels is None else f"Subtype {listing(levels[few])}"
+        warnings.warn(
+            f"{who} has fewer than min_events={min_events} events "
+            f"({listing(events[few].astype(int))}) and is left untested.",
+            stacklevel=4,
+        )
+
+
+def _status(fits: SlopeFits, tested: np.ndarray, min_events: int) -> pd.Categorical:
+    slopes = np.flatnonzero(tested)
+    faults = {  # later ones take precedence
+        "infinite": np.isinf(fits.variance[slopes]),
+        "collinear": np.isnan(fits.p[slopes]),
+        "constant": fits.constant[slopes],
+        "few_events": fits.events[tested if tested.any() else slice(None)] < min_events,
+        "no_events": fits.events == 0,
+        "not_converged": fits.failed[None],
+    }
+    codes = np.zeros(len(fits.n), dtype=np.int8)
+    for name, fault in faults.items():
+        codes[fault.any(axis=0)] = _STATUSES.categories.get_loc(name)
+    return pd.Categorical.from_codes(codes, dtype=_STATUSES, validate=False)
+
+
+def _estimates(fits: SlopeFits) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Coefficients, errors and p-values; NaN for a slope that the data do not identify."""
+    coef, se, p = fits.coef, np.sqrt(fits.variance), fits.p
+    diverging = np.isinf(se)
+    coef[diverging], se[diverging] = np.copysign(np.inf, coef[diverging]), np.nan
+    unknown = np.isnan(p) | fits.failed
+    coef[unknown] = se[unknown] = p[unknown] = np.nan
+    return coef, se, p
+
+
+def _pattern(coef: np.ndarray, q: np.ndarray, differ: np.ndarray, fdr: float) -> pd.Categorical:
+    significant = q <= fdr
+    found = np.flatnonzero(significant.any(axis=0))
+    coef, significant = coef[:, found], significant[:, found]
+    n_tested = np.isfinite(q[:, found]).sum(axis=0)
+    calls = {
+        "opposite": (significant & (coef > 0)).any(axis=0) & (significant & (coef < 0)).any(axis=0),
+        "shared": (significant.sum(axis=0) == n_tested) & (n_tested > 1),
+        "specific": differ[found] & (n_tested > 1),
+    }
+    code = _PATTERNS.categories.get_loc
+    codes = np.zeros(q.shape[1], dtype=np.int8)
+    codes[found] = np.select(list(calls.values()), list(map(code, calls)), code("unresolved"))
+    return pd.Categorical.from_codes(codes, dtype=_PATTERNS, validate=False)
