@@ -1,0 +1,28 @@
+"""Plain, slow versions of the statistics, to test the fast ones against."""
+
+from pathlib import Path
+
+import numpy as np
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def cox_terms(beta, Z, y, strata=None):
+    """Efron's log partial likelihood and information, one risk set at a time."""
+    strata = np.zeros(len(y)) if strata is None else np.asarray(strata)
+    eta, loglik, info = Z @ beta, 0.0, 0.0
+    for stratum, time in set(zip(strata[y["event"]], y["time"][y["event"]], strict=True)):
+        at_risk = (strata == stratum) & (y["time"] >= time)
+        dying = (y["event"] & (y["time"] == time))[at_risk]
+        local, z = eta[at_risk] - eta[at_risk].max(), Z[at_risk]
+        loglik += local[dying].sum()
+        for k in range(dying.sum()):
+            w = np.exp(local) * (1 - dying * k / dying.sum())
+            gaps = z - w @ z / w.sum()
+            loglik -= np.log(w.sum())
+            info = info + (gaps.T * w) @ gaps / w.sum()
+    return loglik, info
+
+
+def genes_of(X):
+    return X.loc[:, [c != "subtype" and not str(c).startswith("clinical__") for c in X]]
