@@ -207,3 +207,19 @@ def test_shuffled_outcomes_rarely_give_a_gene(cohort):
             y[rows] = y[rng.permutation(rows)]
         hits += len(InteractionCoxSelector().fit(X, y).genes_) > 0
     assert 2 <= hits <= 20
+
+
+@pytest.mark.parametrize("stratify", [True, False])
+@pytest.mark.parametrize("test", ["lrt", "wald", "score"])
+def test_a_covariate_level_without_events_counts_for_nothing(stratify, test):
+    X, y = make_subtype_survival(150, 200, random_state=0)
+    stage = np.random.default_rng(0).choice(["II", "III", "IV"], 150)
+    spared = np.isin(np.arange(150), np.flatnonzero(~y["event"])[:3])
+    expected = cox_screen(
+        X.assign(clinical__stage=stage)[~spared], y[~spared], test, "efron", stratify
+    )
+    for label in ("I", "Z"):  # as the reference level, and not
+        X["clinical__stage"] = np.where(spared, label, stage)
+        result = cox_screen(X, y, test, "efron", stratify)
+        assert_allclose(*(r.filter(regex="^(p_|coef|se)") for r in (result, expected)), atol=1e-5)
+        assert (result["status"] == "ok").all()

@@ -29,20 +29,29 @@ def risk_sets(
     for kind in line.kinds:
         n_events += kind != CENSORED
     expected, log_hazard, means = np.empty(n), np.empty(n_events), np.empty((n_events, p))
-    hazard, relief = np.zeros(n), np.zeros(n)
+    hazard, relief, shifts = np.zeros(n), np.zeros(n), np.empty(n)
     moment, tied_moment = np.empty(p), np.empty(p)
     loglik, done = 0.0, 0
     for s in range(len(line.strata) - 1):
         first, stop = line.strata[s], line.strata[s + 1]
+        # Risks are relative to a shift that rises as needed, but never among tied events.
         shift = -np.inf
         for i in range(first, stop):
-            shift = max(shift, eta[i])
+            shifts[i] = shift = eta[i] if eta[i] > shift + 100.0 else shift
+        for i in range(stop - 1, first, -1):
+            if line.kinds[i] > TIE_FIRST:
+                shifts[i - 1] = shifts[i]
         total = tied_total = 0.0
         tie_start = first
         for j in range(p):
             moment[j] = 0.0
         for i in range(first, stop):
-            kind, level = line.kinds[i], max(eta[i] - shift, -600.0)
+            if i > first and shifts[i] > shifts[i - 1]:
+                scale = math.exp(shifts[i - 1] - shifts[i])
+                total *= scale
+                for j in range(p):
+                    moment[j] *= scale
+            kind, level = line.kinds[i], eta[i] - shifts[i]
             w = expected[i] = math.exp(level)
             if kind == CENSORED:
                 total += w
@@ -60,7 +69,7 @@ def risk_sets(
                     part = k / deaths
                     inverse = 1.0 / (total + part * tied_total)
                     loglik += math.log(inverse)
-                    log_hazard[done] = math.log(inverse) - shift
+                    log_hazard[done] = math.log(inverse) - shifts[i]
                     hazard[i] += inverse
                     spared += (1.0 - part) * inverse
                     for j in range(p):
@@ -73,6 +82,8 @@ def risk_sets(
                     moment[j] += tied_moment[j]
         cumulative = 0.0
         for i in range(stop - 1, first - 1, -1):
+            if i < stop - 1 and shifts[i] < shifts[i + 1]:
+                cumulative *= math.exp(shifts[i] - shifts[i + 1])
             cumulative += hazard[i]
             expected[i] *= cumulative - relief[i]
     return loglik, expected, log_hazard, means

@@ -14,14 +14,15 @@ from .newton import Tile
 def proportional_hazards(
     design: Design, tile: Tile, fitted: Point, by_time: np.ndarray, new_time: np.ndarray, g: Pointer
 ) -> Lanes:
-    """``U' (C - B A^-1 B)^-1 U``, with ``g = 1 - KM(t-)`` over each gene's complete rows.
+    """``U' (C - B A^-1 B)^-1 U``, with ``g = 1 - KM(t-)`` centred over a gene's complete events.
 
     ``U`` is the score with events weighted by ``g``; ``A``, ``B`` and ``C`` are the information
     weighted by 1, ``g`` and ``g**2``. `by_time` lists rows from the earliest, events first, and
     `new_time` marks where the time changes. `g` is room for a value per row.
     """
     p, system, once, twice = design.n_parameters, tile.system, tile.trial, tile.probe
-    at_risk, survival, failed = full(0.0), full(1.0), full(0.0)
+    at_risk = failed = events = total = full(0.0)
+    survival = full(1.0)
     for i in by_time:
         at_risk += where(tile.x[i] == tile.x[i], 1.0, 0.0)
     for position in range(len(by_time)):
@@ -32,7 +33,11 @@ def proportional_hazards(
         present = where(tile.x[i] == tile.x[i], 1.0, 0.0)
         if design.kinds[i] != CENSORED:
             survival *= 1.0 - present / maximum(at_risk, 1.0)
+            events += present
+            total += present * failed
         at_risk -= present
+    for i in by_time:
+        g[i] -= total / events
 
     copy(fitted.beta, once.beta, p)
     copy(fitted.beta, twice.beta, p)

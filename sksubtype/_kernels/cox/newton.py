@@ -55,7 +55,7 @@ def add_firth_penalty(design: Design, tile: Tile, at: Point) -> None:
     at.loglik[0] += _half_log_determinant(tile, at)
     for j in range(design.n_parameters):
         copy(at.beta, tile.probe.beta, design.n_parameters)
-        h = where(tile.free[j] > 0.0, 1e-4 / tile.reach[j], 1.0)
+        h = where(tile.free[j] > 0.0, 1e-4 / tile.reach[j] + 1e-5 * abs(at.beta[j]), 1.0)
         for side in range(-1, 2, 2):
             tile.probe.beta[j] = at.beta[j] + side * h
             evaluate(design, tile.x, tile.one, np.intp(0), tile.probe, tile.spill)
@@ -101,7 +101,7 @@ def maximise(
     p, trial = design.n_parameters, tile.trial
     length, previous, promise = full(1.0), full(np.inf), full(0.0)
     active = length > 0.0
-    negligible = 1e-18 if tile.firth else 1e-10  # penalised steps always converge linearly
+    negligible = 1e-15 if tile.firth else 1e-10  # penalised steps always converge linearly
     for _ in range(_MAX_ITERATIONS):
         promise = _newton_step(tile, best, restriction, free)
         movement, cap = full(0.0), full(1.0)
@@ -135,4 +135,4 @@ def maximise(
         tile.diverging[j] = where(running, 1.0, tile.diverging[j])
         best.beta[j] += tile.step[j]
     best.loglik[0] += 0.5 * promise
-    return active
+    return active & ~(promise < 1e-8)

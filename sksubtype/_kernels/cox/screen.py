@@ -102,19 +102,24 @@ def _centre(design: Design, groups: Groups, tile: Tile, out: Results, column: in
 
 
 @inner
-def _project(tile: Tile, parent: Point, restriction: np.ndarray, free: Pointer) -> Lanes:
+def _project(
+    tile: Tile, start: Point, parent: Point, restriction: np.ndarray, free: Pointer
+) -> Lanes:
     """Put in `tile.trial` the restricted maximum of the quadratic that fits at `parent`.
 
-    Returns twice the quadratic's drop, which is Wald's statistic.
+    Coefficients that are not free stay at `start`, where a covariate may have gone as good as
+    infinite. Returns twice the quadratic's drop, which is Wald's statistic.
     """
     p, system, step = tile.system.size, tile.system, tile.step
     for j in range(p):
-        step[j] = dot(offset(parent.info, j * p), parent.beta, p)
+        tile.trial.beta[j] = parent.beta[j] - start.beta[j]
+    for j in range(p):
+        step[j] = dot(offset(parent.info, j * p), tile.trial.beta, p)
     factor(system, parent.info, restriction, free, np.bool_(False))
     gather(system, step, restriction)
     solve(system)
     for j in range(p):
-        tile.trial.beta[j] = solution(system, restriction, j)
+        tile.trial.beta[j] = start.beta[j] + solution(system, restriction, j)
         step[j] = parent.beta[j] - tile.trial.beta[j]
     drop = full(0.0)
     for j in range(p):
@@ -132,7 +137,12 @@ def _report(
     for j in range(system.size):
         fill(system.vector, system.size, 0.0)
         system.vector[j] = full(1.0)
-        variance = where(tile.diverging[j] > 0.0, np.inf, solve(system))
+        variance = solve(system)
+        # A coefficient can also lose all its information because others have diverged.
+        lost = (variance * system.diagonal[j] > 1e11) | (
+            variance * tile.reach[j] * tile.reach[j] > 1e18
+        )
+        variance = where(lost | (tile.diverging[j] > 0.0), np.inf, variance)
         store(out.variance, row + j, column, where(free[j] > 0.0, variance, 0.0))
         store(out.coef, row + j, column, at.beta[j])
 
@@ -175,7 +185,7 @@ def screen(
             if m == 0 and plan.firth:
                 add_firth_penalty(design, tile, start)
 
-            statistic = _project(tile, parent, restriction, free) if m else full(np.nan)
+            statistic = _project(tile, start, parent, restriction, free) if m else full(np.nan)
             if m < plan.n_estimated or (plan.test != WALD and lone < 0):
                 copy_point(start, model)
                 tolerance = 1e-4 if m >= plan.n_estimated and plan.test == LRT else 3e-7
