@@ -3,19 +3,50 @@
 from . import datasets, metrics, model_selection, recipes, stats
 from ._data import make_features, make_outcome
 from ._version import __version__
+from .compose import OnGenes, PerSubtype, SelectOn
 from .feature_selection import (
+    BarcodeFilter,
     DEGFilter,
     InteractionCoxSelector,
+    MARSASelector,
+    QuantileLogrankSelector,
     UnivariateCoxSelector,
     VarianceFilter,
 )
-from .models import CoxRiskScore, PCACoxRiskScore, predict_group, predict_survival
+from .models import (
+    CoxRiskScore,
+    PCACoxRiskScore,
+    SlidingWindowLogit,
+    predict_group,
+    predict_survival,
+)
+from .preprocessing import (
+    Barcoder,
+    HousekeepingNormalizer,
+    LogCPM,
+    ProbeCollapser,
+    QuantileNormalizer,
+    RankNormalizer,
+)
 
 __all__ = [
+    "BarcodeFilter",
+    "Barcoder",
     "CoxRiskScore",
     "DEGFilter",
+    "HousekeepingNormalizer",
     "InteractionCoxSelector",
+    "LogCPM",
+    "MARSASelector",
+    "OnGenes",
     "PCACoxRiskScore",
+    "PerSubtype",
+    "ProbeCollapser",
+    "QuantileLogrankSelector",
+    "QuantileNormalizer",
+    "RankNormalizer",
+    "SelectOn",
+    "SlidingWindowLogit",
     "UnivariateCoxSelector",
     "VarianceFilter",
     "__version__",

@@ -1,29 +1,60 @@
 """Ready-made pipelines: each paper's as published, unfitted."""
 
+from typing import Any
+
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from .feature_selection import DEGFilter, InteractionCoxSelector, VarianceFilter
-from .models import PCACoxRiskScore
+from ._options import check_choice
+from .compose import SelectOn
+from .feature_selection import (
+    BarcodeFilter,
+    DEGFilter,
+    InteractionCoxSelector,
+    MARSASelector,
+    VarianceFilter,
+)
+from .models import CoxRiskScore, PCACoxRiskScore, SlidingWindowLogit
+from .preprocessing import Barcoder, ProbeCollapser
 
-__all__ = ["cox_filter"]
+__all__ = ["cox_filter", "marsa", "sliding_window"]
 
 
-def cox_filter(fdr: float = 0.05) -> Pipeline:
+def cox_filter(
+    signature: str = "deg",
+    fdr: float = 0.05,
+    *,
+    pca: bool = True,
+    barcoder: Barcoder | None = None,
+    probe_map: Any = None,
+) -> Pipeline:
     """The Cox-model filter of Tian et al.
 
     It keeps genes that vary and that differ between subtypes, tests each subtype's slope under one
-    baseline hazard by Wald's test, adjusts each subtype's tests apart, and scores the survivors
-    by principal components. These choices report more false genes than this package's defaults.
+    baseline hazard by Wald's test, and adjusts each subtype's tests apart. These choices report
+    more false genes than this package's defaults.
 
     Parameters
     ----------
+    signature : {"deg", "frequency", "barcode"}, default="deg"
+        Screen the values of all differentially expressed genes (the paper's 29 genes); the values
+        of those that also pass the barcode frequency filter (32); or the barcodes of the latter,
+        while scoring on their values (26).
     fdr : float, default=0.05
         The false discovery rate of the Cox filter.
+    pca : bool, default=True
+        Score by principal components; if false, with every gene as a covariate.
+    barcoder : Barcoder, optional
+        One with frozen ``mu`` and ``tau``, if you have them for the platform.
+    probe_map : dict, Series or DataFrame, optional
+        Collapse probes to genes first, keeping the largest fold change. A frozen `barcoder` must
+        then be keyed by gene.
 
     Returns
     -------
     Pipeline
-        With the steps ``var``, ``deg``, ``select`` and ``risk``.
+        With the steps ``var``, ``deg``, ``select`` and ``risk``, and ``barcode`` for the frequency
+        filter. For ``"barcode"``, ``select`` holds all the filters.
 
     Examples
     --------
@@ -33,14 +64,80 @@ def cox_filter(fdr: float = 0.05) -> Pipeline:
     >>> len(recipes.cox_filter().fit(X, y)["select"].genes_) > 0
     True
     """
+    check_choice("signature", signature, ("deg", "frequency", "barcode"))
     select = InteractionCoxSelector(
         fdr, test="wald", stratify=False, min_events=1, adjust="subtype", specific="paper"
     )
+    steps = [("var", VarianceFilter(min_sd=0.1)), ("deg", DEGFilter(fdr=0.05))]
+    if signature != "deg":
+        output = "binary" if signature == "barcode" else "original"
+        steps.append(("barcode", BarcodeFilter("paper", barcoder and clone(barcoder), output)))
+    if signature == "barcode":
+        steps, select = [], SelectOn(Pipeline(steps), select)
+    if probe_map is not None:
+        steps.insert(0, ("probes", ProbeCollapser(probe_map, "fold_change")))
+    risk = PCACoxRiskScore(n_components=0.95, cutoff="mean") if pca else CoxRiskScore(cutoff="mean")
+    return Pipeline([*steps, ("select", select), ("risk", risk)])
+
+
+def marsa(horizon: float | None = None) -> Pipeline:
+    """MARSA: the R² search, stepwise principal components and an optimal cut-off.
+
+    Parameters
+    ----------
+    horizon : float, optional
+        The paper censors at five years. The unit of your times is unknown here, so give that
+        yourself: 5, 60 or 1826.
+
+    Returns
+    -------
+    Pipeline
+        With the steps ``select`` and ``risk``.
+
+    Examples
+    --------
+    >>> from sksubtype import recipes
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> len(recipes.marsa(horizon=1826).fit(X, y)["select"].genes_) > 0
+    True
+    """
+    risk = PCACoxRiskScore(1.0, "optimal", stepwise=0.05, slopes="shared", horizon=horizon)
     return Pipeline(
-        [
-            ("var", VarianceFilter(min_sd=0.1)),
-            ("deg", DEGFilter(fdr=0.05)),
-            ("select", select),
-            ("risk", PCACoxRiskScore(n_components=0.95, cutoff="mean")),
-        ]
+        [("select", MARSASelector(0.005, test="wald", horizon=horizon)), ("risk", risk)]
     )
+
+
+def sliding_window(
+    min_iqr: float = 0.5, expressed_above: float | None = 6.6, *, probe_map: Any = None
+) -> Pipeline:
+    """Sliding-window logistic regression.
+
+    Like the paper, it counts patients censored early among the early deaths.
+
+    Parameters
+    ----------
+    min_iqr : float, default=0.5
+        The pre-filter's interquartile range; the paper uses 0.5 or 1.
+    expressed_above : float or None, default=6.6
+        Over a quarter of a gene's values must exceed this. It suits log2 array intensities; on any
+        other scale pass ``None``, or few genes will be left.
+    probe_map : dict, Series or DataFrame, optional
+        Average each gene's probes first.
+
+    Returns
+    -------
+    Pipeline
+        With the steps ``var`` and ``risk``.
+
+    Examples
+    --------
+    >>> from sksubtype import recipes
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> X, y = make_subtype_survival(n_specific=0, effect=2, censoring=0.1, random_state=0)
+    >>> "g000" in recipes.sliding_window().fit(X, y)["risk"].genes_
+    True
+    """
+    probes = [] if probe_map is None else [("probes", ProbeCollapser(probe_map, "mean"))]
+    variable = VarianceFilter(0.0, min_iqr, expressed_above=expressed_above, min_expressed=0.25)
+    return Pipeline([*probes, ("var", variable), ("risk", SlidingWindowLogit(censored_early=True))])

@@ -5,12 +5,22 @@ import inspect
 import pkgutil
 
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import StandardScaler
+from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 import sksubtype
 
+PROBES = {p: f"G{j // 2}" for j in range(12) for p in (f"g{j:02d}", 7000 - j, f"x{j}")}
 #: Arguments that an estimator needs, or that make it keep some genes of a small cohort.
 ARGUMENTS = {
+    "BarcodeFilter": {"barcoder": sksubtype.Barcoder(mu=7.5, tau=0.2), "min_share": 0.01},
+    "HousekeepingNormalizer": {"housekeepers": ["g11", 6989, "x0", "x1", "x2"], "center": True},
     "InteractionCoxSelector": {"fdr": 0.5},
+    "OnGenes": {"estimator": StandardScaler()},
+    "PerSubtype": {"estimator": CoxPHSurvivalAnalysis(alpha=1)},
+    "ProbeCollapser": {"probe_map": PROBES},
+    "SelectOn": {"transformer": sksubtype.RankNormalizer(), "selector": sksubtype.VarianceFilter()},
+    "SlidingWindowLogit": {"min_auc": 0.7},
 }
 
 
@@ -29,6 +39,7 @@ def public_classes():
 
 def instances(condition=lambda estimator: True):
     built = [cls(**ARGUMENTS.get(cls.__name__, {})) for cls in public_classes()]
+    built.append(sksubtype.OnGenes(CoxPHSurvivalAnalysis(alpha=1)))
     return [estimator for estimator in built if condition(estimator)]
 
 

@@ -19,6 +19,8 @@ from sksubtype.datasets import make_subtype_survival
 from sksubtype.metrics import concordance_scorer
 from sksubtype.model_selection import SurvivalKFold
 
+pytestmark = pytest.mark.filterwarnings("ignore:X lacks the housekeepers", "ignore:.* fills pools")
+
 
 def each(condition=lambda estimator: True):
     return pytest.mark.parametrize(
@@ -145,7 +147,7 @@ def test_risk_models(estimator, data):
     curves = estimator.predict_survival_function(X, return_array=True)
     assert (np.diff(curves) <= 0).all()
     assert 0 <= curves.min() < curves.max() <= 1
-    assert isinstance(estimator.summary_, pd.DataFrame)
+    assert isinstance(getattr(estimator, "calibration_", estimator).summary_, pd.DataFrame)
     with pytest.raises(ValueError, match="Subtype 'Z'"):
         estimator.predict(X.assign(subtype="Z"))
 

@@ -29,7 +29,12 @@ def test_event_codings(event, value):
     [
         ([1, 2], pd.Series([1, 2], name="status"), None, "'status' holds the values 1 and 2"),
         ([1, 2], ["dead", "alive"], "died", "does not occur.*'alive' and 'dead'"),
-        ([1, 2, 3], ["dead", "alive", "Unknown"], "dead", "'unknown', which is neither"),
+        (
+            [1, 2, 3],
+            ["dead", "alive", "[Not Available]"],
+            "dead",
+            r"Available\]', which is neither",
+        ),
         (pd.Series([1, -2], ["a", "b"]), [1, 0], None, "negative in row 'b'"),
         ([np.nan, 2], [1, 0], None, "missing or not a number in row 0"),
         ([1, 2], [1, None], None, "missing in row 1"),

@@ -8,16 +8,19 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sksurv.linear_model import CoxPHSurvivalAnalysis
+from statsmodels.duration.hazard_regression import PHReg
 
 from sksubtype import (
     CoxRiskScore,
     PCACoxRiskScore,
     UnivariateCoxSelector,
+    make_outcome,
     predict_group,
     predict_survival,
 )
 from sksubtype.datasets import make_subtype_survival
 from sksubtype.model_selection import SurvivalKFold
+from sksubtype.stats import cox_fit, optimal_cutoff
 
 
 def test_plain_fit_and_its_curves_match_r(r_cohort, r_answers):
@@ -109,3 +112,57 @@ def test_curves_of_a_scikit_survival_model(planted):
     model = CoxPHSurvivalAnalysis().fit(X, y)
     expected = [curve(20) for curve in model.predict_survival_function(X)]
     assert_allclose(predict_survival(model, X, [20, 1e9])[:, 0], expected)
+
+
+def test_an_outlier_far_beyond_overflow_is_fitted_exactly():
+    X, y = make_subtype_survival(120, 12, effect=1, random_state=0)
+    X = X.iloc[:, :2].copy()
+    X.iloc[np.argmin(np.where(y["event"], y["time"], np.inf)), 1] = 1e4
+    model = CoxRiskScore(alpha=0, slopes="shared").fit(X, y)
+    assert model.coef_.iloc[0, 0] == pytest.approx(cox_fit(X, y)["coef"].iloc[0], rel=1e-3)
+
+
+def test_cutoff_values_and_the_optimal_cutoff(planted):
+    X, y = genes_of(planted[0]), planted[1]
+    risk = CoxRiskScore().fit(X, y).predict(X)
+    for cutoff, value in ((-1, -1), (("value", 0.4), 0.4)):
+        high = CoxRiskScore(cutoff).fit(X, y).predict_group(X) == "high"
+        assert (high == (risk - risk.mean() > value)).all()
+    model, best = CoxRiskScore("optimal").fit(X, y), optimal_cutoff(y, risk)
+    assert (model.cutoff_.item(), model.subtypes_["p_cutoff"].item()) == pytest.approx(
+        (best.cutoff, best.p)
+    )
+
+
+def test_a_horizon_censors_the_training_data(planted):
+    X, y = planted
+    censored = make_outcome(np.minimum(y["time"], 20), y["event"] & (y["time"] <= 20))
+    expected = PCACoxRiskScore().fit(X, censored).predict(X)
+    assert_allclose(PCACoxRiskScore(horizon=20).fit(X, y).predict(X), expected)
+
+
+def test_stepwise_components_match_a_plain_search():
+    X, y = make_subtype_survival(150, 12, subtypes=1, n_specific=0, random_state=0)
+    scores = PCA().fit_transform(StandardScaler().fit_transform(genes_of(X)))
+    chosen = []
+    while True:
+        trials = {
+            j: PHReg(y["time"], scores[:, [*chosen, j]], y["event"])
+            for j in range(12)
+            if j not in chosen
+        }
+        start = np.r_[
+            PHReg(y["time"], scores[:, chosen], y["event"]).fit().params if chosen else [], 0
+        ]
+        entry = {
+            j: -m.score(start) @ np.linalg.solve(m.hessian(start), m.score(start))
+            for j, m in trials.items()
+        }
+        if max(entry.values()) < 3.8415:
+            break
+        chosen.append(max(entry, key=entry.get))
+        assert trials[chosen[-1]].fit().pvalues.max() < 0.05  # so there is nothing to remove
+    model = PCACoxRiskScore(1.0, stepwise=0.05, alpha=0).fit(X, y)
+    assert 1 < model.n_components_ == len(chosen) < 12
+    expected = scores[:, chosen] @ start[:-1]
+    assert_allclose(model.predict(X) - model.predict(X).mean(), expected, atol=1e-5)

@@ -32,7 +32,7 @@ def adapted(estimator):
     methods = {"fit": lambda self, X, y: base.fit(self, X, as_outcome(y)), "__module__": __name__}
     if hasattr(base, "score"):
         methods["score"] = lambda self, X, y: base.score(self, X, as_outcome(y))
-    cls = globals()[base.__name__] = type(base.__name__, (base,), methods)  # so that it pickles
+    cls = globals().setdefault(base.__name__, type(base.__name__, (base,), methods))  # to pickle
     return cls(**estimator.get_params(deep=False))
 
 

@@ -6,7 +6,7 @@ from sksurv.metrics import concordance_index_censored
 
 from sksubtype import make_outcome
 from sksubtype.metrics import concordance_index
-from sksubtype.stats import cox_fit, logrank, moderated_t
+from sksubtype.stats import cox_fit, logrank, moderated_t, optimal_cutoff
 
 
 def test_cox_fit_matches_r(r_cohort, r_answers):
@@ -79,3 +79,18 @@ def test_concordance_matches_scikit_survival(seed):
 def test_concordance_without_pairs_says_why():
     with pytest.warns(UserWarning, match="No pair of patients is comparable"):
         assert np.isnan(concordance_index(make_outcome([1, 2], [0, 1]), [1, 2]))
+
+
+def test_optimal_cutoff_matches_maxstat(r_cohort, r_answers):
+    X, y = r_cohort
+    for name, expected in r_answers["maxstat"].items():
+        assert_allclose(optimal_cutoff(y, X[name]), expected, rtol=1e-9)
+    assert optimal_cutoff(y, np.ones(len(y))).p == 1
+
+
+def test_the_corrected_p_is_calibrated():
+    rng = np.random.default_rng(0)
+    y = make_outcome(rng.exponential(size=200), rng.random(200) < 0.7)
+    assert (
+        0.025 < np.mean([optimal_cutoff(y, rng.random(200)).p < 0.05 for _ in range(1000)]) < 0.065
+    )

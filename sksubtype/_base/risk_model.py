@@ -11,6 +11,7 @@ from .._data import Outcome, Table
 from .._options import check_choice, check_number
 from ..metrics import concordance_scorer
 from ..stats._baseline import fit_baseline
+from ..stats._cutoff import best_cut
 from .step import Step
 
 #: The name of the one group that there is without subtypes.
@@ -24,7 +25,8 @@ class RiskModel(Step):
     ----------
     subtypes_ : DataFrame
         For each subtype: training ``n`` and ``events``, the score's ``centre``, the ``offset``
-        that puts subtypes on one scale, and the ``cutoff`` on the centred score.
+        that puts subtypes on one scale, the ``cutoff`` on the centred score and, if that was
+        optimised, its corrected training p-value, ``p_cutoff``.
     cutoff_ : Series
         For each subtype, the value of `predict` above which a patient is high risk.
     unique_times_ : ndarray
@@ -39,14 +41,10 @@ class RiskModel(Step):
         raise NotImplementedError
 
     def _score(self, table: Table) -> np.ndarray:
-        """A score that is higher for earlier events, up to a constant per subtype."""
+        """The log hazard ratio, up to a constant per subtype."""
         raise NotImplementedError
 
-    def _log_hazard_ratio(self, centred: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """The centred score on the scale of log hazards, if it is not on it already."""
-        return centred
-
-    def fit(self, X: Any, y: np.ndarray) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the score, then each subtype's baseline hazard and cut-off.
 
         Parameters
@@ -62,7 +60,6 @@ class RiskModel(Step):
         """
         table, outcome = self._read_training(X, y)
         horizon = getattr(self, "horizon", None)
-        check_number("horizon", horizon, 0, optional=True)
         outcome = outcome.censored_at(horizon)
         if not outcome.event.any():
             raise ValueError(
@@ -78,8 +75,7 @@ class RiskModel(Step):
     def _calibrate(self, table: Table, outcome: Outcome) -> None:
         score, codes = self._score(table), table.codes
         centres = np.bincount(codes, score) / np.bincount(codes)
-        centred = score - centres[codes]
-        eta = self._log_hazard_ratio(centred, codes)
+        eta = score - centres[codes]
         reference_time = np.median(outcome.time[outcome.event])
         self.baselines_, rows = [], []
         for code, centre in enumerate(centres):
@@ -89,12 +85,12 @@ class RiskModel(Step):
             # A subtype with no event by then counts as having had half of one.
             floor = np.log(0.5) - logsumexp(eta[members])
             offset = max(self.baselines_[-1].at(reference_time), floor)
-            cutoff = self._find_cutoff(centred[members], own)
-            rows.append((members.sum(), own.event.sum(), centre, offset, cutoff))
+            cut = self._find_cutoff(eta[members], own)
+            rows.append((members.sum(), own.event.sum(), centre, offset, *cut))
         self.subtypes_ = pd.DataFrame(
             rows,
             index=pd.Index(group_names(table), name="subtype"),
-            columns=["n", "events", "centre", "offset", "cutoff"],
+            columns=["n", "events", "centre", "offset", "cutoff", "p_cutoff"],
         )
         self.unique_times_ = np.unique(outcome.time)
 
@@ -102,15 +98,14 @@ class RiskModel(Step):
     def cutoff_(self) -> pd.Series:
         return self.subtypes_["cutoff"] + self.subtypes_["offset"]
 
-    def _find_cutoff(self, centred: np.ndarray, outcome: Outcome) -> float:
-        rule = getattr(self, "cutoff", "mean")
+    def _find_cutoff(self, centred: np.ndarray, outcome: Outcome) -> tuple[float, float]:
+        kind, number = _read_cutoff(getattr(self, "cutoff", "mean"))
         if np.ptp(centred) < 1e-12:
-            return float(centred.max())  # nobody stands out, so everybody is low risk
-        if isinstance(rule, str):
-            check_choice("cutoff", rule, ("mean", "median"))
-            return 0.0 if rule == "mean" else float(np.median(centred))
-        check_number("cutoff", rule, 0, 1)
-        return float(np.quantile(centred, rule))
+            return float(centred.max()), np.nan  # nobody stands out, so everybody is low risk
+        if kind == "optimal":
+            best = best_cut(outcome, centred, np.zeros(len(centred), dtype=int))
+            return float(np.nan_to_num(best.cutoff)), best.p
+        return float(np.quantile(centred, number)) if kind == "quantile" else number, np.nan
 
     def _centred(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         table = self._read(X)
@@ -165,7 +160,7 @@ class RiskModel(Step):
         """
         centred, codes = self._centred(X)
         log_baseline = np.array([line.at(check_times(times)) for line in self.baselines_])
-        log_hazard = log_baseline[codes] + self._log_hazard_ratio(centred, codes)[:, None]
+        log_hazard = log_baseline[codes] + centred[:, None]
         return np.exp(-np.exp(np.minimum(log_hazard, 700.0)))
 
     def predict_survival_function(self, X: Any, return_array: bool = False) -> np.ndarray:
@@ -206,6 +201,18 @@ class RiskModel(Step):
         float
         """
         return concordance_scorer(getattr(self, "by_subtype", True))(self, X, y)
+
+
+def _read_cutoff(rule: Any) -> tuple[str, float]:
+    named = {"mean": ("value", 0.0), "median": ("quantile", 0.5), "optimal": ("optimal", np.nan)}
+    if isinstance(rule, str):
+        check_choice("cutoff", rule, named)
+        return named[rule]
+    kind, number = rule if isinstance(rule, tuple) and len(rule) == 2 else (None, rule)
+    check_number("cutoff", number, *((0, 1) if kind == "quantile" else ()))
+    kind = kind or ("quantile" if 0 < number < 1 else "value")
+    check_choice("The first part of cutoff", kind, ("quantile", "value"))
+    return kind, float(number)
 
 
 def group_names(table: Table) -> list[Any]:

@@ -37,10 +37,15 @@ def choose(genes: pd.Index, passing: Any, k: int | None, *badness: Any) -> np.nd
     if k >= usable.sum():
         return usable
     near = np.flatnonzero(keys[0] <= np.partition(keys[0], k)[k])
-    names = genes[near].to_numpy(dtype=None if genes.dtype.kind in "iuf" else str)
     keep = np.zeros(len(genes), dtype=bool)
-    keep[near[np.lexsort([names, *(key[near] for key in keys[::-1])])[:k]]] = True
+    keep[near[ranking(genes[near], *(key[near] for key in keys))[:k]]] = True
     return keep
+
+
+def ranking(genes: pd.Index, *badness: np.ndarray) -> np.ndarray:
+    """Positions from the least `badness` on, with ties by name so that column order is moot."""
+    names = genes.to_numpy(dtype=None if genes.dtype.kind in "iuf" else str)
+    return np.lexsort([names, *badness[::-1]])
 
 
 class Selector(SelectorMixin, Step):
@@ -107,9 +112,10 @@ class Selector(SelectorMixin, Step):
         """
         table = self._read(X)
         kept = self.support_[table.is_gene]
-        values = table.values if kept.all() else table.values.T[kept].T
-        columns = table.columns[self.support_]
-        return table.assemble(values.copy(order="K") if kept.all() else values, columns)
+        return table.assemble(self._pass_on(table, kept), table.columns[self.support_])
+
+    def _pass_on(self, table: Table, kept: np.ndarray) -> np.ndarray:
+        return table.values.T[kept].T
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns that `transform` returns."""

@@ -4,7 +4,8 @@ from .covariates import CovariateCoder
 from .features import make_features
 from .messages import listing, name_rows, suggest
 from .missing import fill_missing, gene_medians, gene_quantiles
-from .outcome import Outcome, is_outcome, make_outcome, parse_events, split_outcome
+from .outcome import Outcome, check_risk, is_outcome, make_outcome, parse_events, split_outcome
+from .probes import read_probe_map
 from .resampling import deal_folds, shuffle_within
 from .schema import Schema
 from .table import (
@@ -25,6 +26,7 @@ __all__ = [
     "Outcome",
     "Schema",
     "Table",
+    "check_risk",
     "deal_folds",
     "encode_labels",
     "fill_missing",
@@ -36,6 +38,7 @@ __all__ = [
     "make_outcome",
     "name_rows",
     "parse_events",
+    "read_probe_map",
     "read_strata",
     "read_subtype",
     "shuffle_within",

@@ -57,6 +57,11 @@ class CovariateCoder:
             parts.append(np.vstack([np.eye(len(shares)), list(shares.values())])[codes, 1:])
         return np.hstack(parts)
 
+    def effect(self, covariates: pd.DataFrame, coef: np.ndarray) -> np.ndarray:
+        """The covariates' part of a linear predictor."""
+        # Unlike BLAS, einsum gives patients with equal values equal sums, so that ties stay ties.
+        return np.einsum("ij,j->i", self.encode(covariates), coef)
+
 
 def _numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "biuf":

@@ -1,6 +1,17 @@
-"""Fill genes' missing values with training medians."""
+"""Missing values: how tables spell them, and the training medians that fill them."""
 
 import numpy as np
+
+#: As GEO, cBioPortal, GDC, R and spreadsheets write it.
+MISSING_WORDS = (
+    *("", "-", "--", "---", "'--", ".", "?", "na", "n/a", "#n/a", "nan", "null", "missing"),
+    *("unknown", "not available", "not reported", "not applicable", "not evaluated"),
+    *("discrepancy", "pending"),
+)
+
+
+def means_missing(text: str) -> bool:
+    return text.strip().strip("[]").lower() in MISSING_WORDS
 
 
 def gene_quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:

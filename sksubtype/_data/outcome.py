@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._options import check_number
 from .messages import listing, name_rows
+from .missing import means_missing
 
 
 class Outcome(NamedTuple):
@@ -19,6 +21,7 @@ class Outcome(NamedTuple):
         return Outcome(self.time[rows], self.event[rows])
 
     def censored_at(self, horizon: float | None) -> "Outcome":
+        check_number("horizon", horizon, 0, optional=True)
         if horizon is None:
             return self
         return Outcome(np.minimum(self.time, horizon), self.event & (self.time <= horizon))
@@ -113,20 +116,19 @@ def parse_events(events: pd.Series, event_value: Any = None) -> np.ndarray:
                 f"is the event. Pass event_value={listing(values[-1:])} (or whichever it is)."
             )
         return (flags == "1")[codes]
-    wanted = list(event_value) if isinstance(event_value, list | tuple | set) else [event_value]
+    wanted = list(event_value) if pd.api.types.is_list_like(event_value) else [event_value]
     is_event = np.isin(spelled, [_spelling(value) for value in wanted])
     if not is_event.any():
         raise ValueError(
             f"event_value={event_value!r} does not occur in column {name!r}, "
             f"which holds {listing(values)}."
         )
-    if len(set(spelled[~is_event])) > 1:
-        unsure = set(spelled[~is_event]) & {"unknown", "not reported", "na", "n/a", "nan", "?"}
-        if unsure:
-            raise ValueError(
-                f"Column {name!r} holds {listing(sorted(unsure))}, which is neither an event nor "
-                "a censoring. Leave those patients out."
-            )
+    unsure = np.array([means_missing(text) for text in spelled]) & ~is_event
+    if unsure.any():
+        raise ValueError(
+            f"Column {name!r} holds {listing(found[unsure])}, which is neither an event nor a "
+            f"censoring, in {name_rows(unsure[codes], events.index)}. Leave those patients out."
+        )
     return is_event[codes]
 
 
@@ -159,3 +161,16 @@ def split_outcome(y: Any, n_samples: int | None = None) -> Outcome:
     time = np.array(time, dtype=float)
     _check_times(time, None)
     return Outcome(time, np.array(event))
+
+
+def check_risk(risk: ArrayLike, n_samples: int) -> np.ndarray:
+    """`risk` as a new array of doubles."""
+    values = np.array(risk, dtype=float)
+    if values.shape != (n_samples,):
+        raise ValueError(
+            f"risk must hold one number for each of the {n_samples} patients; "
+            f"it has shape {values.shape}."
+        )
+    if np.isnan(values).any():
+        raise ValueError(f"risk is missing in {name_rows(np.isnan(values))}; it must be a number.")
+    return values

@@ -41,6 +41,20 @@ class Table:
     def n_groups(self) -> int:
         return max(len(self.levels), 1)
 
+    def take(self, rows: Any = slice(None), genes: Any = slice(None)) -> "Table":
+        """Some patients and genes, chosen by mask or slice. The levels stay as they are."""
+        kept = ~self.is_gene
+        kept[np.flatnonzero(self.is_gene)[genes]] = True
+        return replace(
+            self, values=self.values.T[genes].T[rows], genes=self.genes[genes],
+            roles=self.roles.iloc[rows], columns=self.columns[kept], is_gene=self.is_gene[kept],
+            codes=self.codes[rows],
+        )  # fmt: skip
+
+    def to_frame(self) -> pd.DataFrame:
+        """``X`` again, for another step to read; an array gets its genes' names."""
+        return replace(self, is_frame=True).assemble(self.values, self.columns)
+
     def pooled(self) -> "Table":
         """The same patients as one group."""
         return replace(self, levels=pd.Index([]), codes=np.zeros_like(self.codes))
@@ -203,6 +217,10 @@ def _find_genes(columns: pd.Index) -> np.ndarray:
         raise ValueError(
             f"Columns {listing(columns[columns.duplicated()].unique())} occur more than once in "
             "X. Keep one of each, or give probes their own names and use ProbeCollapser."
+        )
+    if len(columns) and columns[0] == "Unnamed: 0":
+        raise ValueError(
+            "Column 'Unnamed: 0' is the file's row labels, not a gene. Read it with index_col=0."
         )
     if columns.dtype.kind in "iuf":
         return np.ones(len(columns), dtype=bool)

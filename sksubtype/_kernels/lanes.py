@@ -137,6 +137,15 @@ def minimum(typer: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def sqrt(typer: Any, value: Any) -> Any:
+    def emit(builder: Any, value: Any) -> Any:
+        kind, name = ir.FunctionType(_DOUBLES, [_DOUBLES]), f"llvm.sqrt.v{WIDTH}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+    return _lanes(value), _lowering(emit)
+
+
+@intrinsic
 def any_lane(typer: Any, mask: Any) -> Any:
     """Whether `mask` holds in some lane."""
 

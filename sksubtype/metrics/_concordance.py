@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data import Outcome, name_rows, read_strata, split_outcome
+from .._data import Outcome, check_risk, read_strata, split_outcome
 from .._kernels.concordance import count_pairs
 
 
@@ -40,19 +40,6 @@ def concordance_index(y: np.ndarray, risk: ArrayLike, strata: ArrayLike | None =
     codes = None if strata is None else read_strata(strata, len(y))
     agreeing, comparable = pair_counts(outcome, check_risk(risk, len(y)), codes)
     return share_of_pairs(agreeing.sum(), comparable.sum())
-
-
-def check_risk(risk: ArrayLike, n_samples: int) -> np.ndarray:
-    """`risk` as a new array of doubles."""
-    values = np.array(risk, dtype=float)
-    if values.shape != (n_samples,):
-        raise ValueError(
-            f"risk must hold one number for each of the {n_samples} patients; "
-            f"it has shape {values.shape}."
-        )
-    if np.isnan(values).any():
-        raise ValueError(f"risk is missing in {name_rows(np.isnan(values))}; it must be a number.")
-    return values
 
 
 def share_of_pairs(agreeing: float, comparable: float) -> float:

@@ -3,5 +3,12 @@
 from .._base.reach import predict_group, predict_survival
 from ._cox_score import CoxRiskScore
 from ._pca_cox import PCACoxRiskScore
+from ._sliding_window import SlidingWindowLogit
 
-__all__ = ["CoxRiskScore", "PCACoxRiskScore", "predict_group", "predict_survival"]
+__all__ = [
+    "CoxRiskScore",
+    "PCACoxRiskScore",
+    "SlidingWindowLogit",
+    "predict_group",
+    "predict_survival",
+]

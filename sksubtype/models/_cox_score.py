@@ -13,8 +13,11 @@ class CoxRiskScore(LinearRiskModel):
 
     Parameters
     ----------
-    cutoff : {"mean", "median"} or float, default="mean"
-        Where each subtype's training scores are cut into low and high risk; a float is a quantile.
+    cutoff : {"mean", "median", "optimal"}, float or tuple, default="mean"
+        Where each subtype's training scores are cut into low and high risk. ``"optimal"`` is
+        :func:`~sksubtype.stats.optimal_cutoff`. A number strictly between 0 and 1 is a quantile,
+        and any other a value of the centred linear predictor; ``("value", 0.4)`` or
+        ``("quantile", 0.4)`` says which.
     slopes : {"subtype", "shared"}, default="subtype"
         A set of slopes for each subtype, or one set.
     alpha : float, optional
@@ -52,7 +55,7 @@ class CoxRiskScore(LinearRiskModel):
 
     def __init__(
         self,
-        cutoff: str | float = "mean",
+        cutoff: str | float | tuple[str, float] = "mean",
         *,
         slopes: str = "subtype",
         alpha: float | None = None,

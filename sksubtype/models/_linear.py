@@ -8,9 +8,9 @@ import pandas as pd
 from .._base import RiskModel
 from .._base.risk_model import group_names
 from .._data import CovariateCoder, Outcome, Table, fill_missing, gene_medians
-from .._kernels.moments import group_moments
 from .._options import check_choice, check_number
 from ..stats._ridge import RidgeFit, fit_ridge
+from ..stats._scaling import standardise
 
 #: Prior variances of the linear predictor, from next to no signal to a concordance above 0.9.
 VARIANCES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -58,23 +58,11 @@ def linear_score(
     """Genes' distances from their medians, times their subtype's slopes, plus the covariates."""
     gaps = table.values - medians
     gaps[np.isnan(gaps)] = 0.0
-    # Unlike BLAS, einsum gives patients with equal values equal sums, so that ties stay ties.
-    score = np.einsum("ij,j->i", coder.encode(table.covariates), np.asarray(plain))
+    score = coder.effect(table.covariates, np.asarray(plain))
     for code in np.unique(table.codes):
         members = table.codes == code
         score[members] += np.einsum("ij,j->i", gaps[members], coef[:, code].copy())
     return score
-
-
-def standardise(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Centre `values` within groups and scale them, in place; a constant's scale is infinite."""
-    _, means, squares = group_moments(values, codes)
-    sd = np.sqrt(squares.sum(axis=0) / len(values))
-    scale = np.where(sd > 1e-14 * np.abs(means).max(axis=0), sd, np.inf)
-    for code, mean in enumerate(means):
-        np.subtract(values, mean, out=values, where=(codes == code)[:, None])
-    values /= scale
-    return scale
 
 
 def shrunken_fit(
@@ -93,5 +81,5 @@ def shrunken_fit(
         total = np.einsum("ij,ij->", features, features) / len(features) or 1.0
         variances, rhos = [v / total for v in VARIANCES], RHOS[:1] if shared else RHOS
     else:
-        variances, rhos = [(1 if shared else 2) / max(alpha, 1e-7)], (0.0 if shared else 0.5,)
+        variances, rhos = [(1 if shared else 2) / max(alpha, 1e-9)], (0.0 if shared else 0.5,)
     return fit_ridge(features, covariates, outcome, table.codes, variances, rhos)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._data import Outcome, Table
 from .._options import check_number
+from ..stats._stepwise import stepwise_terms
 from ._linear import LinearRiskModel, shrunken_fit
 
 
@@ -19,6 +20,9 @@ class PCACoxRiskScore(LinearRiskModel):
     ----------
     n_components : int or float, default=0.95
         How many components, at most; or, below 1, the share of variance for them to exceed.
+    stepwise : float, optional
+        Keep only the components that a stepwise Cox model keeps at this p-value, as MARSA does;
+        ``True`` means 0.05.
     cutoff, slopes, alpha, horizon, by_subtype
         As in :class:`CoxRiskScore`.
 
@@ -43,8 +47,9 @@ class PCACoxRiskScore(LinearRiskModel):
     def __init__(
         self,
         n_components: int | float = 0.95,
-        cutoff: str | float = "mean",
+        cutoff: str | float | tuple[str, float] = "mean",
         *,
+        stepwise: float | None = None,
         slopes: str = "subtype",
         alpha: float | None = None,
         horizon: float | None = None,
@@ -52,6 +57,7 @@ class PCACoxRiskScore(LinearRiskModel):
     ) -> None:
         self.n_components = n_components
         self.cutoff = cutoff
+        self.stepwise = stepwise
         self.slopes = slopes
         self.alpha = alpha
         self.horizon = horizon
@@ -61,8 +67,13 @@ class PCACoxRiskScore(LinearRiskModel):
         self, z: np.ndarray, covariates: np.ndarray, table: Table, outcome: Outcome
     ) -> tuple[np.ndarray, np.ndarray]:
         self.components_ = _principal_axes(z, self.n_components)
-        self.n_components_ = len(self.components_)
         scores = z @ self.components_.T
+        if self.stepwise is not None and self.stepwise is not False:
+            level = 0.05 if self.stepwise is True else self.stepwise
+            check_number("stepwise", level, 0, 1)
+            kept = stepwise_terms(scores, covariates, outcome, table.codes, level)
+            self.components_, scores = self.components_[kept], scores[:, kept]
+        self.n_components_ = len(self.components_)
         fit = shrunken_fit(scores, covariates, table, outcome, self.alpha, self.slopes)
         return self.components_.T @ fit.coef, fit.covariate_coef
 

@@ -2,7 +2,8 @@
 
 from ._cox_fit import cox_fit
 from ._cox_screen import cox_screen
+from ._cutoff import optimal_cutoff
 from ._logrank import logrank
 from ._moderated_t import moderated_t
 
-__all__ = ["cox_fit", "cox_screen", "logrank", "moderated_t"]
+__all__ = ["cox_fit", "cox_screen", "logrank", "moderated_t", "optimal_cutoff"]

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .._data import Outcome
 from .._kernels.cox.likelihood import Design
+from .._kernels.cox.paths import greedy_path
 from .._kernels.cox.screen import LRT, SCORE, WALD, Groups, Plan, Results, screen, workspace
+from .._kernels.lanes import WIDTH, allocate
 from .._kernels.tails import chi2_tail
 from .._kernels.threads import over_tiles, padded
 from .._kernels.timeline import time_ranks, timeline
@@ -122,10 +125,7 @@ class CoxProblem:
         check_choice("test", test, TESTS)
         q, k = self.design.n_plain, self.n_groups
         genes = np.arange(values.shape[1]) if genes is None else genes
-        start = np.zeros(q + k)
-        if q:
-            start[:q] = self.fit().coef * self.scale
-        full = np.arange(q + k)
+        start, full = self._start(), np.arange(q + k)
         null = np.where(full < q, full, -1)
         if k == 1:
             plan = self._plan([full, null], [0, 0], 1, start, TESTS[test], ph_test)
@@ -143,6 +143,40 @@ class CoxProblem:
             out.coef[slopes], out.variance[slopes], out.statistic[tests], p[tests], p_equal, p[0],
             out.counts[0], out.counts[1 : k + 1], out.counts[k + 1 :] == 0, out.failed[0] > 0,
         )  # fmt: skip
+
+    def greedy_paths(self, terms: np.ndarray, kent: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Columns of `terms`, and the R² of the sum of the first 1, 2, ... of them: two rows each.
+
+        The first row comes from dropping columns from the full sum, and the second from adding
+        columns to the last one left. Ties favour the earlier columns.
+        """
+        n, m = terms.shape
+        plan = self._plan([np.arange(self.design.n_parameters)], [0], 1, self._start(), LRT, False)
+        room = (
+            self._results(m, plan),
+            workspace(self.design, plan),
+            allocate(padded(m) // WIDTH * n),
+        )
+
+        def walk(terms: np.ndarray, total: np.ndarray, among: Any, sign: float, steps: int) -> Any:
+            problem = self.design, self.groups, plan
+            return greedy_path(terms, total, np.array(among), sign, steps, kent, *problem, *room)
+
+        terms = np.ascontiguousarray(terms[self.order])
+        total = terms.sum(axis=1)
+        _, whole = walk(terms, total.copy(), [0], 0.0, 1)
+        dropped, shrinking = walk(terms, total, np.arange(m)[::-1], -1.0, m - 1)
+        (last,) = np.setdiff1d(np.arange(m), dropped)
+        others = np.delete(np.arange(m), last)
+        added, growing = walk(terms, terms[:, last].copy(), others, 1.0, m - 1)
+        backward = np.r_[shrinking[::-1], whole]
+        orders = np.array([np.r_[last, dropped[::-1]], np.r_[last, added]])
+        return orders, np.array([backward, np.r_[backward[0], growing]])
+
+    def _start(self) -> np.ndarray:
+        """The fit with no gene."""
+        plain = self.fit().coef * self.scale if self.design.n_plain else []
+        return np.concatenate([plain, np.zeros(self.n_groups)])
 
     def _plan(
         self,
@@ -163,12 +197,15 @@ class CoxProblem:
             start, test, self.firth, by_time, new_time,
         )  # fmt: skip
 
+    def _results(self, n_genes: int, plan: Plan) -> Results:
+        estimates, models = plan.n_estimated * self.design.n_parameters, len(plan.parents)
+        heights = (estimates, estimates, models, models, 2, 2 * self.n_groups + 1, 1)
+        return Results(*(np.empty((height, padded(n_genes))) for height in heights))
+
     def _run(
         self, values: np.ndarray, genes: np.ndarray, plan: Plan, n_jobs: int | None
     ) -> tuple[Results, np.ndarray]:
-        estimates, models = plan.n_estimated * self.design.n_parameters, len(plan.parents)
-        heights = (estimates, estimates, models, models, 2, 2 * self.n_groups + 1, 1)
-        out = Results(*(np.empty((height, padded(len(genes)))) for height in heights))
+        out = self._results(len(genes), plan)
         p = np.empty_like(out.statistic)
 
         def work(blocks: Iterator[tuple[np.ndarray, int]]) -> None:

@@ -89,6 +89,11 @@ def likelihood_ratio_p(gain: float, df: int) -> float:
     return float(chdtrc(df, 2 * max(gain, 0.0))) if df > 0 else np.nan
 
 
+def wald_p(fit: CoxFit) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return 2 * ndtr(-np.abs(fit.coef) / np.sqrt(fit.variance))
+
+
 def coefficient_table(fit: CoxFit, confidence: float = 0.95) -> pd.DataFrame:
     """Hazard ratios with Wald intervals and tests."""
     faults = {
@@ -105,5 +110,5 @@ def coefficient_table(fit: CoxFit, confidence: float = 0.95) -> pd.DataFrame:
         hr, lower, upper = np.exp([coef, coef - margin, coef + margin])
     return pd.DataFrame(
         {"coef": coef, "se": se, "hr": hr, "hr_lower": lower, "hr_upper": upper}
-        | {"z": coef / se, "p": 2 * ndtr(-np.abs(coef / se)), "status": status}
+        | {"z": coef / se, "p": np.where(status == "ok", wald_p(fit), np.nan), "status": status}
     )

@@ -195,7 +195,7 @@ def _warn_untested(levels: pd.Index | None, events: np.ndarray, min_events: int)
 def _status(fits: SlopeFits, tested: np.ndarray, min_events: int) -> pd.Categorical:
     slopes = np.flatnonzero(tested)
     faults = {  # later ones take precedence
-        "infinite": np.isinf(fits.variance[slopes]),
+        "infinite": np.isinf(fits.variance[[*slopes, -1]]),
         "collinear": np.isnan(fits.p[slopes]),
         "constant": fits.constant[slopes],
         "few_events": fits.events[tested if tested.any() else slice(None)] < min_events,

@@ -1,4 +1,4 @@
-"""Differential expression with variances shrunk towards a common value (Smyth, 2004)."""
+"""Differential expression with variances shrunk towards a common value."""
 
 from typing import Any
 

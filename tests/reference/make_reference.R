@@ -1,6 +1,6 @@
 # Writes the simulated cohort and R's answers for it. Run from this folder:
 #   Rscript make_reference.R
-suppressMessages({library(survival); library(limma); library(jsonlite)})
+suppressMessages({library(survival); library(limma); library(maxstat); library(jsonlite)})
 set.seed(11)
 n <- 150
 d <- data.frame(
@@ -89,5 +89,15 @@ moderated <- function(m, keep) {
 limma <- list(two = moderated(values, 1:9), missing = moderated(gappy, 1:9),
               equal_variances = moderated(level, 1:9), three = moderated(values, 1:12))
 
-answers <- list(screen = screen, multivariable = multivariable, logrank = logrank, concordance = concord, limma = limma)
+best_cut <- function(name) {
+  m <- maxstat.test(reformulate(name, "Surv(time, event)"), d, smethod = "LogRank", pmethod = "Lau92")
+  unname(c(m$estimate, m$statistic, min(m$p.value, 1)))
+}
+cuts <- sapply(c("specific", "skewed", "clinical__age"), best_cut, simplify = FALSE)
+counts <- matrix(rpois(30, 6), 6)
+holed <- replace(counts, c(2, 9), NA)
+normalised <- list(counts = t(counts), voom = t(voom(counts)$E), quantile = t(normalizeQuantiles(counts)),
+                   holed = t(holed), holed_quantile = t(normalizeQuantiles(holed)))
+
+answers <- list(maxstat = cuts, normalised = normalised, screen = screen, multivariable = multivariable, logrank = logrank, concordance = concord, limma = limma)
 write_json(answers, "answers.json", digits = I(13), auto_unbox = TRUE, na = "null", null = "null")

@@ -1,0 +1,46 @@
+"""Risk models whose own score is not a log hazard ratio."""
+
+import numpy as np
+import pandas as pd
+
+from .._data import CovariateCoder, Outcome, Table
+from ..stats._ridge import fit_ridge
+from ..stats._scaling import standardise
+from .risk_model import RiskModel, group_names
+
+#: The prior variance of a slope per SD: weak, but a score that separates perfectly stays finite.
+_SLOPE_VARIANCE = 25.0
+
+
+class CalibratedRiskModel(RiskModel):
+    """Base class; a subclass implements `_fit_raw` and `_raw_score`.
+
+    A Cox model with the covariates then gives the raw score a slope in each subtype.
+
+    Attributes
+    ----------
+    slopes_ : Series
+        For each subtype, the log hazard ratio per unit of the raw score.
+    covariate_coef_ : Series
+        The covariates' log hazard ratios.
+    """
+
+    def _fit_raw(self, table: Table, outcome: Outcome) -> None:
+        raise NotImplementedError
+
+    def _raw_score(self, table: Table) -> np.ndarray:
+        raise NotImplementedError
+
+    def _fit_score(self, table: Table, outcome: Outcome) -> None:
+        self._fit_raw(table, outcome)
+        self.coder_ = CovariateCoder.learn(table.covariates)
+        scores = self._raw_score(table)[:, None] * np.eye(table.n_groups)[table.codes]
+        scale = standardise(scores, table.codes)
+        covariates = self.coder_.encode(table.covariates)
+        fit = fit_ridge(scores, covariates, outcome, table.codes, [_SLOPE_VARIANCE], [0.0])
+        self.slopes_ = pd.Series(fit.coef[:, 0] / scale, index=group_names(table))
+        self.covariate_coef_ = pd.Series(fit.covariate_coef, index=self.coder_.names, dtype=float)
+
+    def _score(self, table: Table) -> np.ndarray:
+        clinical = self.coder_.effect(table.covariates, self.covariate_coef_.to_numpy())
+        return self.slopes_.to_numpy()[table.codes] * self._raw_score(table) + clinical

@@ -1,0 +1,118 @@
+"""A separate model for each subtype."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from .._base import CalibratedRiskModel
+from .._base.nested import gene_mask, genes_alone, is_native, last_selector
+from .._base.risk_model import group_names
+from .._data import Outcome, Table, gene_medians, split
+from .._options import check_number
+
+
+class PerSubtype(CalibratedRiskModel):
+    """Fit a copy of a model to each subtype, and put their risks on one scale.
+
+    Each copy's risk gets a slope from a Cox model that also holds the covariates. Another
+    library's model sees the genes alone, with training medians for missing values.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A survival model, pipeline or search whose ``predict`` is a risk.
+    selector : estimator, optional
+        Fitted once, on all subtypes. Each copy then sees only its own subtype's genes.
+    min_events : int, default=5
+        A subtype with fewer events, like one with no genes, gets the covariates alone.
+    cutoff : {"mean", "median", "optimal"}, float or tuple, default="mean"
+        As in :class:`~sksubtype.CoxRiskScore`.
+
+    Attributes
+    ----------
+    estimators_ : dict
+        Each subtype's fitted copy, for those that have one.
+    genes_by_subtype_ : dict
+        The genes that each copy sees.
+    selector_ : estimator or None
+        The fitted selector.
+    summary_ : DataFrame
+        For each subtype: ``n``, ``events``, ``genes`` and the calibration ``slope``.
+
+    Examples
+    --------
+    >>> from sksurv.linear_model import CoxnetSurvivalAnalysis
+    >>> from sksubtype import PerSubtype
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> list(PerSubtype(CoxnetSurvivalAnalysis(alphas=[0.05])).fit(X, y).estimators_)
+    ['ER+', 'ER-']
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        selector: Any = None,
+        *,
+        min_events: int = 5,
+        cutoff: str | float | tuple[str, float] = "mean",
+    ) -> None:
+        self.estimator = estimator
+        self.selector = selector
+        self.min_events = min_events
+        self.cutoff = cutoff
+
+    def _selected(self, table: Table) -> Table:
+        if self.selector_ is None:
+            return table
+        passed = split(self.selector_.transform(table.to_frame()), check_finite=False)
+        return replace(passed, levels=table.levels, codes=table.codes, is_frame=table.is_frame)
+
+    def _input(self, table: Table, code: int, name: Any) -> Any:
+        own = table.take(table.codes == code, gene_mask(table.genes, self.genes_by_subtype_[name]))
+        if is_native(self.estimator):
+            return own.to_frame()
+        if name not in self.medians_:
+            self.medians_[name] = gene_medians(own.values)
+        return genes_alone(own, self.medians_[name])
+
+    def _fit_raw(self, table: Table, outcome: Outcome) -> None:
+        check_number("min_events", self.min_events, 1, whole=True)
+        self.selector_ = None
+        chosen: dict[Any, np.ndarray] = {}
+        if self.selector is not None:
+            self.selector_ = clone(self.selector).fit(table.to_frame(), outcome.pack())
+            chosen = getattr(last_selector(self.selector_), "genes_by_subtype_", {})
+        table = self._selected(table)
+        everything = table.genes.to_numpy(dtype=object)
+        self.genes_by_subtype_ = {name: chosen.get(name, everything) for name in group_names(table)}
+        self.estimators_: dict[Any, Any] = {}
+        self.medians_: dict[Any, np.ndarray] = {}
+        for code, (name, genes) in enumerate(self.genes_by_subtype_.items()):
+            own = outcome.take(table.codes == code)
+            if own.event.sum() < self.min_events:
+                warnings.warn(
+                    f"Subtype {name!r} has fewer than min_events={self.min_events} events and "
+                    "gets no gene model.",
+                    stacklevel=2,
+                )
+            elif len(genes):
+                X = self._input(table, code, name)
+                self.estimators_[name] = clone(self.estimator).fit(X, own.pack())
+
+    def _raw_score(self, table: Table) -> np.ndarray:
+        table, score = self._selected(table), np.zeros(len(table.codes))
+        for code, name in enumerate(self.genes_by_subtype_):
+            if name in self.estimators_ and (table.codes == code).any():
+                X = self._input(table, code, name)
+                score[table.codes == code] = self.estimators_[name].predict(X)
+        return score
+
+    @property
+    def summary_(self) -> pd.DataFrame:
+        sizes = [len(genes) for genes in self.genes_by_subtype_.values()]
+        return self.subtypes_[["n", "events"]].assign(genes=sizes, slope=self.slopes_.to_numpy())

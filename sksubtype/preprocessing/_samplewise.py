@@ -1,0 +1,150 @@
+"""Normalisers that work across the genes of each sample."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .._base import Transformer
+from .._data import Table, gene_medians, listing, name_rows
+from .._kernels.ranks import quantile_positions
+
+
+class QuantileNormalizer(Transformer):
+    """Give every sample the training samples' mean distribution, as limma does.
+
+    Attributes
+    ----------
+    quantiles_ : ndarray of shape (n_genes,)
+        That distribution, ascending.
+
+    Examples
+    --------
+    >>> from sksubtype import QuantileNormalizer
+    >>> QuantileNormalizer().fit_transform([[1.0, 3.0], [7.0, 5.0]]).tolist()
+    [[3.0, 5.0], [5.0, 3.0]]
+    """
+
+    def _learn(self, table: Table, y: Any) -> None:
+        rows = np.array(table.values, dtype=float, order="C")
+        rows.sort(axis=1)
+        counts, grid = (rows == rows).sum(axis=1), np.linspace(0, 1, rows.shape[1])
+        for i in np.flatnonzero((counts < rows.shape[1]) & (counts > 0)):
+            rows[i] = np.interp(grid, np.linspace(0, 1, counts[i]), rows[i, : counts[i]])
+        self.quantiles_ = np.nansum(rows, axis=0) / max((counts > 0).sum(), 1)
+
+    def _apply(self, table: Table) -> np.ndarray:
+        return map_to_quantiles(table.values, self.quantiles_)
+
+
+def map_to_quantiles(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    rows = np.array(values, dtype=float, order="C")
+    places = quantile_positions(rows, np.argsort(rows, axis=1)) * (len(quantiles) - 1)
+    below = np.nan_to_num(places).astype(np.intp)
+    return quantiles[below] + (places - below) * np.diff(quantiles, append=quantiles[-1:])[below]
+
+
+class LogCPM(Transformer):
+    """Turn counts into ``log2((count + 0.5) / (library size + 1) * 1e6)``, as voom does.
+
+    The library size is a sample's total over the genes seen in ``fit``, so put this step first.
+
+    Examples
+    --------
+    >>> from sksubtype import LogCPM
+    >>> LogCPM().fit_transform([[0, 999_999]]).round(2).tolist()
+    [[-1.0, 19.93]]
+    """
+
+    def _learn(self, table: Table, y: Any) -> None:
+        _check_counts(table)
+
+    def _apply(self, table: Table) -> np.ndarray:
+        _check_counts(table)
+        totals = np.nansum(table.values, axis=1, keepdims=True, dtype=float)
+        return np.log2(np.add(table.values, 0.5, dtype=float) * (1e6 / (totals + 1)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
+
+
+def _check_counts(table: Table) -> None:
+    negative = (table.values < 0).any(axis=1)
+    if negative.any():
+        raise ValueError(
+            f"Negative values in data: {name_rows(negative, table.index)}. LogCPM needs raw "
+            "counts; if X is already on a log scale, leave this step out."
+        )
+
+
+class HousekeepingNormalizer(Transformer):
+    """Subtract each sample's mean log2 expression of the housekeeping genes that it has.
+
+    Parameters
+    ----------
+    housekeepers : list, default=("ACTB", "BAT1", "TBP")
+        Their column names. The default is the MARSA paper's. Any that ``X`` lacks are left out,
+        with a warning.
+    ct : bool, default=False
+        The values are qPCR cycle thresholds, so return minus delta-Ct, which rises with expression.
+    center : bool, default=False
+        Then subtract each gene's training median: the mSD paper's median scaling.
+
+    Attributes
+    ----------
+    housekeepers_ : ndarray
+        Those in use.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sksubtype import HousekeepingNormalizer
+    >>> X = pd.DataFrame({"ACTB": [10.0, 12.0], "HIF1A": [7.0, 7.0]})
+    >>> HousekeepingNormalizer(["ACTB"]).fit_transform(X)["HIF1A"].tolist()
+    [-3.0, -5.0]
+    """
+
+    def __init__(
+        self,
+        housekeepers: Sequence[Any] = ("ACTB", "BAT1", "TBP"),
+        *,
+        ct: bool = False,
+        center: bool = False,
+    ) -> None:
+        self.housekeepers = housekeepers
+        self.ct = ct
+        self.center = center
+
+    def _learn(self, table: Table, y: Any) -> None:
+        names = [self.housekeepers] if isinstance(self.housekeepers, str) else self.housekeepers
+        absent = [name for name in names if name not in table.genes]
+        self.housekeepers_ = table.genes[table.genes.isin(names)].to_numpy(dtype=object)
+        if len(absent) == len(names) and len(table.genes):
+            raise ValueError(
+                f"X has none of the housekeepers {listing(absent)}. Name some of its columns in "
+                "housekeepers=, and put this step before any filter."
+            )
+        if absent and len(table.genes):
+            warnings.warn(f"X lacks the housekeepers {listing(absent)}.", stacklevel=3)
+        self.medians_ = np.zeros(len(table.genes))
+        if self.center:
+            self.medians_ = gene_medians(self._apply(table))
+
+    def _apply(self, table: Table) -> np.ndarray:
+        return relative_expression(table, self.housekeepers_, self.ct) - self.medians_
+
+
+def relative_expression(table: Table, housekeepers: Sequence[Any], ct: bool) -> np.ndarray:
+    reference = table.values[:, table.genes.isin(housekeepers)]
+    counts = (reference == reference).sum(axis=1)
+    if len(housekeepers) and not counts.all():
+        raise ValueError(
+            f"Every housekeeper ({listing(housekeepers)}) is missing in "
+            f"{name_rows(counts == 0, table.index)}. Leave those samples out."
+        )
+    gaps = table.values - (np.nansum(reference, 1, float) / np.maximum(counts, 1))[:, None]
+    return -gaps if ct else gaps
