@@ -53,8 +53,8 @@ def cox_filter(
     Returns
     -------
     Pipeline
-        With the steps ``var``, ``deg``, ``select`` and ``risk``, and ``barcode`` for the frequency
-        filter. For ``"barcode"``, ``select`` holds all the filters.
+        With the steps ``var``, ``deg``, ``select`` and ``risk``. For ``"frequency"`` a step
+        ``barcode`` holds the first two, and for ``"barcode"`` the step ``select`` holds all three.
 
     Examples
     --------
@@ -69,11 +69,12 @@ def cox_filter(
         fdr, test="wald", stratify=False, min_events=1, adjust="subtype", specific="paper"
     )
     steps = [("var", VarianceFilter(min_sd=0.1)), ("deg", DEGFilter(fdr=0.05))]
-    if signature != "deg":
-        output = "binary" if signature == "barcode" else "original"
-        steps.append(("barcode", BarcodeFilter("paper", barcoder and clone(barcoder), output)))
-    if signature == "barcode":
-        steps, select = [], SelectOn(Pipeline(steps), select)
+    barcoder = barcoder and clone(barcoder)
+    if signature == "frequency":
+        steps = [("barcode", BarcodeFilter("paper", barcoder, among=Pipeline(steps)))]
+    elif signature == "barcode":
+        barcodes = BarcodeFilter("paper", barcoder, "binary", among=Pipeline(steps))
+        steps, select = [], SelectOn(barcodes, select)
     if probe_map is not None:
         steps.insert(0, ("probes", ProbeCollapser(probe_map, "fold_change")))
     risk = PCACoxRiskScore(n_components=0.95, cutoff="mean") if pca else CoxRiskScore(cutoff="mean")

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from .._base import Selection, Selector, choose
+from .._base.nested import as_target, gene_mask, last_selector
 from .._base.risk_model import group_names
 from .._data import Table, listing
 from .._kernels.moments import group_moments
@@ -30,6 +31,9 @@ class BarcodeFilter(Selector):
         Pass on the kept genes' values, or their barcodes.
     k : int, optional
         Keep the `k` genes whose most lopsided subtype is nearest to half and half.
+    among : estimator, optional
+        A selector, or a pipeline of them, that genes must pass too. Unlike a filter placed before
+        this step, it leaves the barcoder all the genes to estimate its priors from.
     by_subtype : bool, default=True
         If false, count over all samples together.
     passthrough : bool, default=True
@@ -60,6 +64,7 @@ class BarcodeFilter(Selector):
         output: str = "original",
         k: int | None = None,
         *,
+        among: Any = None,
         by_subtype: bool = True,
         passthrough: bool = True,
     ) -> None:
@@ -67,6 +72,7 @@ class BarcodeFilter(Selector):
         self.barcoder = barcoder
         self.output = output
         self.k = k
+        self.among = among
         self.by_subtype = by_subtype
         self.passthrough = passthrough
 
@@ -78,6 +84,9 @@ class BarcodeFilter(Selector):
             self.barcoder_ = barcoder.set_params(output="binary").fit(table.to_frame())
         shares = group_moments(self._barcodes(table), table.codes).mean
         balance = np.minimum(shares, 1 - shares)
+        if self.among is not None:
+            self.among_ = clone(self.among).fit(table.to_frame(), as_target(y))
+            balance[:, ~gene_mask(table.genes, last_selector(self.among_).genes_)] = np.nan
         passing = (balance >= self._limits(table)[:, None] - 1e-12).all(axis=0)
         columns = [f"expressed_{level}" for level in table.levels] or ["expressed"]
         keep = choose(table.genes, passing, self.k, -balance.min(axis=0), -balance.mean(axis=0))

@@ -1,6 +1,6 @@
 """Risk models, and functions that reach them through pipelines and searches."""
 
-from .._base.reach import predict_group, predict_survival
+from .._reach import predict_group, predict_survival
 from ._cox_score import CoxRiskScore
 from ._pca_cox import PCACoxRiskScore
 from ._sliding_window import SlidingWindowLogit

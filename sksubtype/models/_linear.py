@@ -29,7 +29,6 @@ class LinearRiskModel(RiskModel):
 
     def _fit_score(self, table: Table, outcome: Outcome) -> None:
         self.medians_ = gene_medians(table.values)
-        self.coder_ = CovariateCoder.learn(table.covariates)
         z = fill_missing(table.values, self.medians_)
         self.scale_ = standardise(z, table.codes)
         slopes, plain = self._fit_slopes(z, self.coder_.encode(table.covariates), table, outcome)

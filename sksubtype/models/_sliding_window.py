@@ -25,6 +25,7 @@ class _Windows(NamedTuple):
     hits: np.ndarray  # comparisons by genes
     auc: np.ndarray
     share: np.ndarray  # hits, scaled to the number of comparisons asked for
+    lead: np.ndarray  # the AUC above a half, scaled to the window asked for
     extremes: np.ndarray  # rows of the fixed early window, then of the fixed late one
 
 
@@ -39,7 +40,8 @@ class SlidingWindowLogit(CalibratedRiskModel, Selector):
     ----------
     window, pool : int, default=20, 40
         Cases in a window, and in each pool. With too few cases both shrink in proportion, as does
-        `min_hits`, with a warning; a subtype whose window would fall below 5 is left out.
+        `min_hits`, and `min_auc` rises to keep chance hits as rare. There is a warning, and a
+        subtype whose window would fall below 5 is left out.
     min_auc : float, default=0.8
         The AUC that a hit exceeds.
     min_hits : int, default=20
@@ -139,13 +141,20 @@ class SlidingWindowLogit(CalibratedRiskModel, Selector):
             warnings.warn(f"{who} fills pools of only {pool}, so {fate}.", stacklevel=2)
         if not usable:
             unknown = np.full(n_genes, np.nan)
-            return _Windows(np.empty((0, n_genes), dtype=bool), unknown, unknown, members[:0])
+            return _Windows(
+                np.empty((0, n_genes), dtype=bool), unknown, unknown, unknown, members[:0]
+            )
         plan = comparisons(self.scheme, pool, window, self.n_bootstrap, rng)
         rows = members[np.r_[early, late]]
-        hits, auc = score_windows(table.values, rows, plan, self.min_auc, self.n_jobs)
+        # A smaller window's AUC scatters more, so the bar rises to stay as hard to pass by chance.
+        scatter = np.sqrt((2 * window + 1) / (2 * self.window + 1)) * self.window / window
+        bar = self.min_auc if scatter == 1 else min(0.5 + (self.min_auc - 0.5) * scatter, 1 - 1e-9)
+        hits, auc = score_windows(table.values, rows, plan, bar, self.n_jobs)
         asked = comparisons(self.scheme, self.pool, self.window, self.n_bootstrap, rng).uses
         share = np.where(np.isnan(auc), np.nan, hits.sum(axis=0) * len(asked) / len(hits))
-        return _Windows(hits, auc, share, members[np.r_[early[:window], late[:window]]])
+        return _Windows(
+            hits, auc, share, (auc - 0.5) / scatter, members[np.r_[early[:window], late[:window]]]
+        )
 
     def _fit_raw(self, table: Table, outcome: Outcome) -> None:
         check_choice("scheme", self.scheme, SCHEMES)
@@ -161,10 +170,10 @@ class SlidingWindowLogit(CalibratedRiskModel, Selector):
         found = [self._compare(table, outcome, code, rng) for code in range(len(names))]
         share, auc = np.array([f.share for f in found]), np.array([f.auc for f in found])
         hits = np.array([f.hits.sum(axis=0) for f in found])
-        merit = np.nan_to_num(share + 1e-4 * auc, nan=-1.0)
+        merit = np.nan_to_num(share + 1e-4 * np.array([f.lead for f in found]), nan=-1.0)
         best = merit.argmax(axis=0), np.arange(len(table.genes))
         passing = share >= self.min_hits
-        keep = choose(table.genes, passing.any(axis=0), self.k, -share[best], -auc[best])
+        keep = choose(table.genes, passing.any(axis=0), self.k, -share[best], -merit[best])
         if self.k is not None:
             passing = keep & (merit >= merit[best][keep].min(initial=np.inf))
 

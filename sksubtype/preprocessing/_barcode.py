@@ -1,5 +1,6 @@
 """Call each gene expressed or silent in each sample."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,10 @@ from .._base import Transformer
 from .._data import Table, listing
 from .._options import check_choice, check_number
 from ..stats._barcode import fit_barcodes
+from ..stats._scaling import Scale
+
+_WRONG_SCALE = "Barcoder needs log2 single-channel intensities (0 to 16), and X is on another scale"
+_MANY_GENES = 100
 
 
 class Barcoder(Transformer):
@@ -79,20 +84,27 @@ class Barcoder(Transformer):
                 )
         elif np.isnan(highest):
             columns = {"mu": np.zeros(len(table.genes)), "tau": np.ones(len(table.genes))}
+        elif highest < 5 and len(table.genes) >= _MANY_GENES:
+            raise ValueError(f"{_WRONG_SCALE}: it stops at {highest:g}. Convert log10 to log2.")
         else:
-            columns = fit_barcodes(table.values, highest, self.n_jobs)._asdict()
-            self.prior_ = columns.pop("prior")
+            fit = fit_barcodes(table.values, highest, self.n_jobs)
+            columns, self.prior_ = fit._asdict(), fit.prior
+            del columns["prior"]
+            if self.prior_.spread > 1.8 and len(table.genes) >= _MANY_GENES:
+                warnings.warn(
+                    "X shows no distinct mode of silent genes, so many expressed genes will be "
+                    "called silent. Use the unfiltered matrix, or give frozen mu and tau.",
+                    stacklevel=2,
+                )
         self.results_ = pd.DataFrame(columns, index=table.genes.rename("gene"))
         self.mu_, self.tau_ = self.results_["mu"], self.results_["tau"]
+        self.input_scale_ = Scale.of(table.values)
 
     def _apply(self, table: Table) -> np.ndarray:
         _check_scale(table.values)
-        z = (table.values - self.mu_.to_numpy()) / self.tau_.to_numpy()
-        if self.output == "binary":
-            return np.heaviside(z + ndtri_exp(-self.cutoff * np.log(10)), 0.0)
-        if self.output == "lod":
-            return log_ndtr(-z) / -np.log(10)
-        return ndtr(-z) if self.output == "p" else z
+        return barcodes(
+            table.values, self.mu_.to_numpy(), self.tau_.to_numpy(), self.cutoff, self.output
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -100,19 +112,29 @@ class Barcoder(Transformer):
         return tags
 
 
+def barcodes(
+    values: np.ndarray, mu: np.ndarray, tau: np.ndarray, cutoff: float, output: str
+) -> np.ndarray:
+    z = (values - mu) / tau
+    if output == "binary":
+        return np.heaviside(z + ndtri_exp(-cutoff * np.log(10)), 0.0)
+    if output == "lod":
+        return log_ndtr(-z) / -np.log(10)
+    return ndtr(-z) if output == "p" else z
+
+
 def _check_scale(values: np.ndarray) -> float:
     """Refuse what cannot be log2 intensities, and return the highest value."""
-    need = (
-        "Barcoder needs log2 single-channel intensities (about 0 to 16), and X is on another scale"
-    )
     highest = float(np.fmax.reduce(values, axis=None, initial=np.nan))
-    if highest > 30:
-        raise ValueError(f"{need}: it reaches {highest:g}. If it is linear, take log2 first.")
     negative = np.count_nonzero(values < 0) / max(values.size, 1)
     if negative > 0.1:
         raise ValueError(
-            f"Negative values in data ({negative:.0%}). {need}, such as z-scores or log ratios. "
-            "Those cannot be barcoded; start from the intensities."
+            f"Negative values in data ({negative:.0%}). {_WRONG_SCALE}, such as z-scores or "
+            "log ratios. Those cannot be barcoded; start from the intensities."
+        )
+    if highest > 30:
+        raise ValueError(
+            f"{_WRONG_SCALE}: it reaches {highest:g}. If it is linear, take log2 first."
         )
     return highest
 

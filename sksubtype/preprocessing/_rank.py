@@ -40,17 +40,21 @@ class RankNormalizer(Transformer):
 
     def _learn(self, table: Table, y: Any) -> None:
         check_number("n_quantiles", self.n_quantiles, 2, whole=True)
-        knots = np.array(table.values.T, order="C")
-        knots.sort(axis=1)
-        size = self.n_quantiles
-        if knots.shape[1] > size:
-            counts = np.maximum((knots == knots).sum(axis=1), size)
-            places = np.outer(counts + 1, np.arange(1, size + 1) / (size + 1))
-            knots = np.take_along_axis(knots, np.rint(places).astype(int) - 1, axis=1)
-        self.quantiles_ = knots.astype(float, copy=False)
+        self.quantiles_ = order_statistics(table.values, self.n_quantiles)
 
     def _apply(self, table: Table) -> np.ndarray:
         return normal_scores(table.values, self.quantiles_)
+
+
+def order_statistics(values: np.ndarray, size: int) -> np.ndarray:
+    """Each gene's sorted values as a row, thinned evenly to at most `size`."""
+    knots = np.array(values.T, order="C")
+    knots.sort(axis=1)
+    if knots.shape[1] > size:
+        counts = np.maximum((knots == knots).sum(axis=1), size)
+        places = np.outer(counts + 1, np.arange(1, size + 1) / (size + 1))
+        knots = np.take_along_axis(knots, np.rint(places).astype(int) - 1, axis=1)
+    return knots.astype(float, copy=False)
 
 
 def normal_scores(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:

@@ -62,14 +62,18 @@ class LogCPM(Transformer):
         _check_counts(table)
 
     def _apply(self, table: Table) -> np.ndarray:
-        _check_counts(table)
-        totals = np.nansum(table.values, axis=1, keepdims=True, dtype=float)
-        return np.log2(np.add(table.values, 0.5, dtype=float) * (1e6 / (totals + 1)))
+        return log_cpm(table)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
+
+
+def log_cpm(table: Table) -> np.ndarray:
+    _check_counts(table)
+    totals = np.nansum(table.values, axis=1, keepdims=True, dtype=float)
+    return np.log2(np.add(table.values, 0.5, dtype=float) * (1e6 / (totals + 1)))
 
 
 def _check_counts(table: Table) -> None:

@@ -32,7 +32,8 @@ def fit_barcodes(values: np.ndarray, saturation: float, n_jobs: int | None) -> B
     state = fit_mixture(values, state, vague, saturation, max_iter=10, n_jobs=n_jobs)
 
     xi, spread = _lowest_mode(state[0, seen], width, saturation)
-    always = seen & (state[0] > xi + 3 * spread)
+    ceiling = xi + min(3 * spread, 4.0)  # 16 times the usual background is never background
+    always = seen & (state[0] > ceiling)
     silent_count = (1 - state[2]) * len(values)
     usable = seen & ~always
     informative = usable & (silent_count >= np.median(silent_count[usable]))
@@ -45,7 +46,7 @@ def fit_barcodes(values: np.ndarray, saturation: float, n_jobs: int | None) -> B
     prior = Prior(xi, spread, alpha, (alpha - 0.5) * typical)
 
     mu, tau, p = fit_mixture(values, state, prior, saturation, n_jobs=n_jobs)
-    always |= seen & (mu > xi + 3 * spread)
+    always |= seen & (mu > ceiling)
     unknown = always | ~seen
     mu[unknown], tau[unknown], p[always] = xi, np.sqrt(typical), 1.0
     return BarcodeFit(mu, tau, p, always, prior)
