@@ -1,6 +1,6 @@
 """Find and validate prognostic gene signatures, within and across tumour subtypes."""
 
-from . import datasets, metrics, model_selection, recipes, stats
+from . import datasets, metrics, model_selection, recipes, signature, stats, validation
 from ._data import make_features, make_outcome
 from ._version import __version__
 from .compose import OnGenes, PerSubtype, SelectOn
@@ -10,6 +10,7 @@ from .feature_selection import (
     InteractionCoxSelector,
     MARSASelector,
     QuantileLogrankSelector,
+    StabilitySelector,
     UnivariateCoxSelector,
     VarianceFilter,
 )
@@ -28,6 +29,7 @@ from .preprocessing import (
     QuantileNormalizer,
     RankNormalizer,
 )
+from .signature import Signature
 
 __all__ = [
     "BarcodeFilter",
@@ -46,7 +48,9 @@ __all__ = [
     "QuantileNormalizer",
     "RankNormalizer",
     "SelectOn",
+    "Signature",
     "SlidingWindowLogit",
+    "StabilitySelector",
     "UnivariateCoxSelector",
     "VarianceFilter",
     "__version__",
@@ -58,5 +62,7 @@ __all__ = [
     "predict_group",
     "predict_survival",
     "recipes",
+    "signature",
     "stats",
+    "validation",
 ]

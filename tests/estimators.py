@@ -20,6 +20,7 @@ ARGUMENTS = {
     "PerSubtype": {"estimator": CoxPHSurvivalAnalysis(alpha=1)},
     "ProbeCollapser": {"probe_map": PROBES},
     "SelectOn": {"transformer": sksubtype.RankNormalizer(), "selector": sksubtype.VarianceFilter()},
+    "StabilitySelector": {"selector": sksubtype.UnivariateCoxSelector(k=3), "n_subsamples": 3},
     "SlidingWindowLogit": {"min_auc": 0.7},
 }
 

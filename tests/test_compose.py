@@ -80,3 +80,10 @@ def test_every_selector_swaps_with_every_model(cohort, name):
         cv=SurvivalKFold(2), error_score="raise", refit=False,
     ).fit(X, y)  # fmt: skip
     assert (np.abs(search.cv_results_["mean_test_score"] - 0.5) < 0.3).all()
+
+
+@pytest.mark.parametrize("wrapper", [OnGenes, PerSubtype])
+def test_a_forest_on_noise_is_not_overconfident(wrapper):
+    X, y = make_subtype_survival(400, 30, n_shared=0, n_specific=0, random_state=0)
+    model = wrapper(RandomSurvivalForest(30, random_state=0)).fit(X[:200], y[:200])
+    assert model.predict_survival(X[200:], np.median(y["time"])).std() < 0.15

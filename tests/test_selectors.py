@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from helpers import genes_of
 
-from sksubtype import DEGFilter, InteractionCoxSelector, UnivariateCoxSelector, VarianceFilter
+from sksubtype import (
+    DEGFilter,
+    InteractionCoxSelector,
+    StabilitySelector,
+    UnivariateCoxSelector,
+    VarianceFilter,
+)
 from sksubtype.datasets import make_subtype_survival
 from sksubtype.stats import cox_screen
 
@@ -50,3 +56,13 @@ def test_deg_filter_contrasts_labels_when_given_them():
     assert DEGFilter(k=2).fit(X, y).genes_.tolist() == ["g000", "g001"]
     assert DEGFilter(k=1).fit(X, X["g077"] > 8).genes_.tolist() == ["g077"]
     assert len(DEGFilter(min_log_fc=3).fit(X).genes_) == 0
+
+
+def test_stability_keeps_true_genes_and_drops_lucky_ones():
+    X, y = make_subtype_survival(400, 300, n_specific=1, effect=1, correlation=0, random_state=0)
+    inner = InteractionCoxSelector(k=8)
+    stable = StabilitySelector(inner, threshold=0.8, n_subsamples=30).fit(X, y)
+    assert len(inner.fit(X, y).genes_) == 8
+    assert stable.genes_.tolist() == ["g000", "g001", "g002", "g003"]
+    assert stable.genes_by_subtype_["B"].tolist() == ["g000", "g001", "g003"]
+    assert stable.results_["frequency"].sum() == pytest.approx(8)

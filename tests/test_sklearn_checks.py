@@ -5,12 +5,13 @@ import pytest
 from estimators import instances
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from sksubtype import make_outcome
+from sksubtype import VarianceFilter, make_outcome
 
 EXPECTED_FAILURES = {
     "check_estimators_empty_data_messages": "no genes is valid input, after an empty selection",
 }
 SPECIAL = {
+    "StabilitySelector": {"selector": VarianceFilter(k=1)},  # its y goes straight to the selector
     "InteractionCoxSelector": {"by_subtype": False, "k": 1},  # an array carries no subtype
 }
 

@@ -108,3 +108,11 @@ def test_quantile_logrank_matches_statsmodels():
         groups = X[rows].groupby("subtype")[gene].transform(pd.qcut, 4, labels=False)
         expected = survdiff(y["time"][rows], y["event"][rows], groups, strata=X["subtype"][rows])
         assert_allclose(results.loc[gene, ["statistic", "p"]], expected, atol=1e-9)
+
+
+def test_a_small_subtype_does_not_flood_the_selection_with_noise():
+    X, y = make_subtype_survival(
+        230, 2000, subtypes=(200, 30), n_shared=0, n_specific=0, random_state=0
+    )
+    with pytest.warns(UserWarning, match="'B' fills pools"):
+        assert len(SlidingWindowLogit().fit(X, y).genes_by_subtype_["B"]) < 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._data import CovariateCoder, Outcome, Table
+from .._data import Outcome, Table
 from ..stats._ridge import fit_ridge
 from ..stats._scaling import standardise
 from .risk_model import RiskModel, group_names
@@ -31,14 +31,18 @@ class CalibratedRiskModel(RiskModel):
     def _raw_score(self, table: Table) -> np.ndarray:
         raise NotImplementedError
 
+    def _honest_score(self, table: Table, outcome: Outcome) -> np.ndarray:
+        """The training patients' scores, as new patients would get them."""
+        return self._raw_score(table)
+
     def _fit_score(self, table: Table, outcome: Outcome) -> None:
         self._fit_raw(table, outcome)
-        self.coder_ = CovariateCoder.learn(table.covariates)
-        scores = self._raw_score(table)[:, None] * np.eye(table.n_groups)[table.codes]
+        scores = self._honest_score(table, outcome)[:, None] * np.eye(table.n_groups)[table.codes]
         scale = standardise(scores, table.codes)
         covariates = self.coder_.encode(table.covariates)
         fit = fit_ridge(scores, covariates, outcome, table.codes, [_SLOPE_VARIANCE], [0.0])
-        self.slopes_ = pd.Series(fit.coef[:, 0] / scale, index=group_names(table))
+        # A score that shows no signal keeps its order, so calibration never reverses a ranking.
+        self.slopes_ = pd.Series(np.maximum(fit.coef[:, 0], 1e-3) / scale, index=group_names(table))
         self.covariate_coef_ = pd.Series(fit.covariate_coef, index=self.coder_.names, dtype=float)
 
     def _score(self, table: Table) -> np.ndarray:

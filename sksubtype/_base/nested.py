@@ -6,13 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .._data import Outcome, Table, fill_missing, listing
-from .reach import flatten
+from .._reach import flatten
 from .step import Step
-
-
-def is_native(estimator: Any) -> bool:
-    """Whether `estimator` is or holds one of this package's steps, and so understands roles."""
-    return any(isinstance(part, Step) for part in [estimator, *estimator.get_params().values()])
 
 
 def genes_alone(table: Table, medians: np.ndarray | None) -> Any:
@@ -47,3 +42,36 @@ def gene_mask(genes: pd.Index, chosen: Any) -> np.ndarray:
             "X does not have. Put steps that rename genes before this one."
         )
     return mask
+
+
+def foreign_slopes(estimator: Any) -> np.ndarray | None:
+    """The coefficients of another library's linear risk model, if it is one."""
+    coef = getattr(estimator, "coef_", None)
+    if coef is None or isinstance(estimator, Step):
+        return None
+    return np.asarray(coef) if np.ndim(coef) == 1 else np.asarray(coef)[:, -1]  # a path's end
+
+
+def genes_in_use(model: Any) -> list[str]:
+    """The genes that a fitted model's risk depends on, as its last step knows them."""
+    last = flatten(model)[-1]
+    if hasattr(last, "estimators_") and isinstance(last, Step):
+        return sorted({gene for own in last.estimators_.values() for gene in genes_in_use(own)})
+    if isinstance(last, Step) and getattr(last, "estimator_", None) is not None:
+        return genes_in_use(last.estimator_)
+    if isinstance(last, Step):
+        coef = getattr(last, "coef_", None)
+        genes = last.schema_.genes if coef is None else coef.index[coef.to_numpy().any(axis=1)]
+        return genes.astype(str).tolist()
+    count = getattr(last, "n_features_in_", 0)
+    names = np.asarray(getattr(last, "feature_names_in_", [f"x{j}" for j in range(count)]))
+    slopes = foreign_slopes(last)
+    return (names if slopes is None else names[slopes != 0]).tolist()
+
+
+def can_memorise(model: Any) -> bool:
+    """Whether a fitted model lacks coefficients, as forests do; its training risks then mislead."""
+    last = flatten(model)[-1]
+    if isinstance(last, Step):
+        return getattr(last, "estimator_", None) is not None and can_memorise(last.estimator_)
+    return foreign_slopes(last) is None

@@ -7,11 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from .._data import Outcome, Table
+from .._data import CovariateCoder, Outcome, Table, check_times
 from .._options import check_choice, check_number
 from ..metrics import concordance_scorer
-from ..stats._baseline import fit_baseline
+from ..stats._baseline import fit_baseline, survival_curves
 from ..stats._cutoff import best_cut
+from ..stats._scaling import Scale
 from .step import Step
 
 #: The name of the one group that there is without subtypes.
@@ -24,9 +25,10 @@ class RiskModel(Step):
     Attributes
     ----------
     subtypes_ : DataFrame
-        For each subtype: training ``n`` and ``events``, the score's ``centre``, the ``offset``
-        that puts subtypes on one scale, the ``cutoff`` on the centred score and, if that was
-        optimised, its corrected training p-value, ``p_cutoff``.
+        For each subtype: training ``n`` and ``events``, the score's ``centre`` and ``sd``, the
+        ``offset`` that puts subtypes on one scale, the ``cutoff`` on the centred score and, if
+        that was optimised, its corrected training p-value, ``p_cutoff``; and
+        the mean ``clinical`` effect.
     cutoff_ : Series
         For each subtype, the value of `predict` above which a patient is high risk.
     unique_times_ : ndarray
@@ -36,6 +38,7 @@ class RiskModel(Step):
     """
 
     _needs_outcome = True
+    covariate_coef_: pd.Series
 
     def _fit_score(self, table: Table, outcome: Outcome) -> None:
         raise NotImplementedError
@@ -67,8 +70,10 @@ class RiskModel(Step):
                 + (f" up to horizon={horizon}" if horizon is not None else "")
                 + ", so there is no risk to learn. Check the event coding and the unit of time."
             )
+        self.coder_ = CovariateCoder.learn(table.covariates)
         self._fit_score(table, outcome)
         self._calibrate(table, outcome)
+        self.input_scale_ = Scale.of(table.values, table.codes)
         self._finish_fit(table)
         return self
 
@@ -86,12 +91,14 @@ class RiskModel(Step):
             floor = np.log(0.5) - logsumexp(eta[members])
             offset = max(self.baselines_[-1].at(reference_time), floor)
             cut = self._find_cutoff(eta[members], own)
-            rows.append((members.sum(), own.event.sum(), centre, offset, *cut))
+            rows.append((members.sum(), own.event.sum(), centre, eta[members].std(), offset, *cut))
         self.subtypes_ = pd.DataFrame(
             rows,
             index=pd.Index(group_names(table), name="subtype"),
-            columns=["n", "events", "centre", "offset", "cutoff", "p_cutoff"],
+            columns=["n", "events", "centre", "sd", "offset", "cutoff", "p_cutoff"],
         )
+        clinical = self.coder_.effect(table.covariates, self.covariate_coef_.to_numpy())
+        self.subtypes_["clinical"] = np.bincount(codes, clinical) / np.bincount(codes)
         self.unique_times_ = np.unique(outcome.time)
 
     @property
@@ -159,9 +166,7 @@ class RiskModel(Step):
         ndarray of shape (n_samples, n_times)
         """
         centred, codes = self._centred(X)
-        log_baseline = np.array([line.at(check_times(times)) for line in self.baselines_])
-        log_hazard = log_baseline[codes] + centred[:, None]
-        return np.exp(-np.exp(np.minimum(log_hazard, 700.0)))
+        return survival_curves(self.baselines_, codes, centred, check_times(times))
 
     def predict_survival_function(self, X: Any, return_array: bool = False) -> np.ndarray:
         """Predict survival curves, in scikit-survival's form.
@@ -222,10 +227,3 @@ def group_names(table: Table) -> list[Any]:
 def call_groups(margin: np.ndarray) -> np.ndarray:
     """``"high"`` where the score passes its cut-off by more than rounding could explain."""
     return np.where(margin > 1e-9, "high", "low").astype(object)
-
-
-def check_times(times: ArrayLike) -> np.ndarray:
-    checked = np.atleast_1d(np.asarray(times, dtype=float))
-    if checked.ndim != 1 or not (checked >= 0).all():
-        raise ValueError("times must be a list of numbers, none negative or missing.")
-    return checked

@@ -86,9 +86,13 @@ class Selector(SelectorMixin, Step):
         self._finish_fit(table)
         return self
 
+    @property
+    def genes_(self) -> np.ndarray:
+        return self.results_.index[self._kept].to_numpy(dtype=object)
+
     def _keep(self, table: Table, selection: Selection) -> None:
         self.results_ = selection.results.set_axis(table.genes.rename("gene"))
-        self.genes_ = table.genes[selection.keep].to_numpy(dtype=object)
+        self._kept = selection.keep
         if selection.by_subtype is not None:
             self.genes_by_subtype_ = {
                 level: table.genes[mask].to_numpy(dtype=object)
@@ -111,11 +115,10 @@ class Selector(SelectorMixin, Step):
             Of the same kind as `X`, with columns in training order.
         """
         table = self._read(X)
-        kept = self.support_[table.is_gene]
-        return table.assemble(self._pass_on(table, kept), table.columns[self.support_])
+        return table.assemble(self._pass_on(table, self._kept), table.columns[self.support_])
 
     def _pass_on(self, table: Table, kept: np.ndarray) -> np.ndarray:
-        return table.values.T[kept].T
+        return table.values.T[np.flatnonzero(kept)].T
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns that `transform` returns."""

@@ -1,12 +1,21 @@
 """Column roles, outcomes and resampling within subtype."""
 
+from .cohorts import consolidate, read_cohorts
 from .covariates import CovariateCoder
 from .features import make_features
 from .messages import listing, name_rows, suggest
 from .missing import fill_missing, gene_medians, gene_quantiles
-from .outcome import Outcome, check_risk, is_outcome, make_outcome, parse_events, split_outcome
+from .outcome import (
+    Outcome,
+    check_risk,
+    check_times,
+    is_outcome,
+    make_outcome,
+    parse_events,
+    split_outcome,
+)
 from .probes import read_probe_map
-from .resampling import deal_folds, shuffle_within
+from .resampling import deal_folds, shuffle_within, subsample_within, take_rows
 from .schema import Schema
 from .table import (
     CLINICAL,
@@ -27,6 +36,8 @@ __all__ = [
     "Schema",
     "Table",
     "check_risk",
+    "check_times",
+    "consolidate",
     "deal_folds",
     "encode_labels",
     "fill_missing",
@@ -38,6 +49,7 @@ __all__ = [
     "make_outcome",
     "name_rows",
     "parse_events",
+    "read_cohorts",
     "read_probe_map",
     "read_strata",
     "read_subtype",
@@ -45,5 +57,7 @@ __all__ = [
     "split",
     "split_outcome",
     "split_with_outcome",
+    "subsample_within",
     "suggest",
+    "take_rows",
 ]

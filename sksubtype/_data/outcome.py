@@ -174,3 +174,10 @@ def check_risk(risk: ArrayLike, n_samples: int) -> np.ndarray:
     if np.isnan(values).any():
         raise ValueError(f"risk is missing in {name_rows(np.isnan(values))}; it must be a number.")
     return values
+
+
+def check_times(times: ArrayLike) -> np.ndarray:
+    checked = np.atleast_1d(np.asarray(times, dtype=float))
+    if checked.ndim != 1 or not (checked >= 0).all():
+        raise ValueError("times must be a list of numbers, none negative or missing.")
+    return checked

@@ -1,6 +1,9 @@
 """Folds and permutations that respect subtypes."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 
 def shuffle_within(codes: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
@@ -33,3 +36,15 @@ def deal_folds(
         sizes += np.bincount(folds[rows], minlength=n_folds)
         events += np.bincount(folds[rows][event[rows]], minlength=n_folds)
     return folds
+
+
+def subsample_within(codes: np.ndarray, share: float, rng: np.random.RandomState) -> np.ndarray:
+    """Sorted rows: `share` of those with each code, rounded up."""
+    counts = np.bincount(codes)
+    shuffled = np.lexsort([rng.random_sample(len(codes)), codes])
+    place = np.arange(len(codes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.sort(shuffled[place < np.repeat(counts * share, counts)])
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else np.asarray(X)[rows]

@@ -12,16 +12,17 @@ from .table import Table, as_frame, split
 
 @dataclass(frozen=True)
 class Schema:
-    """The training columns, and the subtypes that the step knows (none if it ignores them)."""
+    """The training columns and samples, and the subtypes (none if the step ignores them)."""
 
     columns: pd.Index
     is_gene: np.ndarray
     levels: pd.Index
     from_frame: bool
+    samples: pd.Index
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
-        return cls(table.columns, table.is_gene, table.levels, table.is_frame)
+        return cls(table.columns, table.is_gene, table.levels, table.is_frame, table.index)
 
     @property
     def genes(self) -> pd.Index:
@@ -31,7 +32,7 @@ class Schema:
         """Split `X` with its columns in training order and its subtypes in training codes."""
         X = as_frame(X)
         if isinstance(X, pd.DataFrame) and self.from_frame:
-            table = split(self._in_order(X, step))
+            table = split(self._in_order(X, step), is_gene=self.is_gene)
         else:
             table = self._by_position(split(X), step)
         if not len(self.levels):

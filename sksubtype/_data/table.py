@@ -87,11 +87,12 @@ class Table:
         """A step's output, with `columns`: this table's role columns, and `values` for the rest."""
         if not self.is_frame:
             return values
-        is_role = columns.isin(self.roles.columns) if self.roles.shape[1] else None
-        genes = columns if is_role is None else columns[~is_role]
-        frame = pd.DataFrame(values, index=self.index, columns=genes, copy=False)
-        for position in () if is_role is None else np.flatnonzero(is_role):
-            frame.insert(int(position), columns[position], self.roles[columns[position]].array)
+        # Names go on last: inserting beside 20,000 of them would first build their hash table.
+        frame = pd.DataFrame(values, index=self.index, copy=False)
+        if values.shape[1] < len(columns):
+            for position in np.flatnonzero(_is_role(columns)):
+                frame.insert(int(position), -1 - position, self.roles[columns[position]].array)
+        frame.columns = columns
         return frame
 
 
@@ -100,11 +101,11 @@ def as_frame(X: Any) -> Any:
     return X.to_pandas() if hasattr(type(X), "to_pandas") else X
 
 
-def split(X: Any, *, check_finite: bool = True) -> Table:
-    """Check `X` and take it apart by role."""
+def split(X: Any, *, check_finite: bool = True, is_gene: np.ndarray | None = None) -> Table:
+    """Check `X` and take it apart by role; `is_gene` spares checking columns that are known."""
     X = as_frame(X)
     if isinstance(X, pd.DataFrame):
-        columns, is_gene = X.columns, _find_genes(X.columns)
+        columns, is_gene = X.columns, _find_genes(X.columns) if is_gene is None else is_gene
         if not len(X):
             raise ValueError("X holds no patients.")
         block = _take_columns(X, np.flatnonzero(is_gene))
@@ -161,9 +162,10 @@ def _is_barcode(table: Table, suspects: np.ndarray) -> bool:
 def read_subtype(X: Any) -> tuple[pd.Index, np.ndarray]:
     """The subtype levels that occur in `X`, and each row's code."""
     X = as_frame(X)
-    if not (isinstance(X, pd.DataFrame) and SUBTYPE in X.columns):
+    found = np.flatnonzero(X.columns == SUBTYPE) if isinstance(X, pd.DataFrame) else np.empty(0)
+    if not len(found):
         return pd.Index([]), np.zeros(X.shape[0] if hasattr(X, "shape") else len(X), dtype=np.intp)
-    levels, codes = encode_labels(X[SUBTYPE], "The subtype")
+    levels, codes = encode_labels(X.iloc[:, found[0]], "The subtype")
     if len(levels) > MAX_SUBTYPES:
         raise ValueError(
             f"The subtype has {len(levels)} levels, and the limit is {MAX_SUBTYPES}. "
@@ -213,7 +215,7 @@ def _default_names(count: int) -> pd.Index:
 def _find_genes(columns: pd.Index) -> np.ndarray:
     if isinstance(columns, pd.MultiIndex):
         raise ValueError("X has several levels of column names. Keep the level that names genes.")
-    if not columns.is_unique:
+    if len(columns.array.unique()) < len(columns):
         raise ValueError(
             f"Columns {listing(columns[columns.duplicated()].unique())} occur more than once in "
             "X. Keep one of each, or give probes their own names and use ProbeCollapser."
@@ -222,14 +224,18 @@ def _find_genes(columns: pd.Index) -> np.ndarray:
         raise ValueError(
             "Column 'Unnamed: 0' is the file's row labels, not a gene. Read it with index_col=0."
         )
+    return ~_is_role(columns)
+
+
+def _is_role(columns: pd.Index) -> np.ndarray:
     if columns.dtype.kind in "iuf":
-        return np.ones(len(columns), dtype=bool)
+        return np.zeros(len(columns), dtype=bool)
     if isinstance(columns.dtype, pd.StringDtype) and columns.dtype.storage != "python":
         roles = columns.str.startswith(CLINICAL, na=False) | (columns == SUBTYPE)
-        return ~np.asarray(roles, dtype=bool)
+        return np.asarray(roles, dtype=bool)
     # Cut to the length of the prefix, names of any type compare in one step.
     heads = np.asarray(columns, dtype=object).astype(f"U{len(CLINICAL)}")
-    return (heads != CLINICAL) & (heads != SUBTYPE)
+    return (heads == CLINICAL) | (heads == SUBTYPE)
 
 
 def _take_columns(X: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:

@@ -25,7 +25,7 @@ def _em(
     tiles: np.ndarray, n: int, first: int, state: np.ndarray, prior: Prior, saturation: float,
     max_iter: int, tolerance: float,
 ) -> None:  # fmt: skip
-    """Update `state` (``mu``, ``tau``, ``p``, still moving) for ``(1-p) N(mu, tau^2) + p U(mu, S)``.
+    """Update `state` (``mu``, ``tau``, ``p``, moving) for ``(1-p) N(mu, tau^2) + p U(mu, S)``.
 
     With ``w`` the posterior of "silent" and ``W = sum w``: ``p = 1 - W / n``,
     ``mu = (sum w y / tau^2 + xi / spread^2) / (W / tau^2 + 1 / spread^2)`` and

@@ -13,10 +13,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from .._base import Step
-from .._base.nested import genes_alone
+from .._base.nested import can_memorise, genes_alone
 from .._data import SUBTYPE, Table, gene_medians
 from ..metrics import concordance_scorer
-from ..models import CoxRiskScore
+from ..models import CoxRiskScore, predict_survival
+from ..stats._scaling import Scale
 
 
 def _has(method: str) -> Callable[[Any], bool]:
@@ -49,7 +50,8 @@ class OnGenes(Step):
     estimator_ : estimator or None
         The fitted copy; ``None`` if there were no genes.
     calibration_ : CoxRiskScore
-        For a survival model: a Cox model of its risk, which gives the groups and the curves.
+        For a survival model: a Cox model of its risk, which gives the groups and the curves. A
+        forest or booster, whose training risks are overconfident, keeps its own curves.
     genes_ : ndarray
         For a foreign selector, the genes that it kept.
 
@@ -102,6 +104,7 @@ class OnGenes(Step):
         if _is_risk_model(self):
             model = CoxRiskScore(self.cutoff, slopes="shared", by_subtype=self.by_subtype)
             self.calibration_ = model.fit(self._risk_frame(table), y)
+            self.input_scale_ = Scale.of(table.values, table.codes)
         if is_classifier(self.estimator):
             self.classes_ = self._fitted.classes_
         if hasattr(self.estimator, "get_support"):
@@ -117,6 +120,9 @@ class OnGenes(Step):
 
     def _genes(self, table: Table) -> Any:
         return genes_alone(table, self.medians_)
+
+    def _has_own_curves(self) -> bool:
+        return can_memorise(self) and hasattr(self.estimator_, "predict_survival_function")
 
     def _risk_frame(self, table: Table) -> pd.DataFrame:
         if self.estimator_ is None:
@@ -205,13 +211,18 @@ class OnGenes(Step):
 
     @available_if(_is_risk_model)
     def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
-        """The probability of being event-free at `times`, from the calibrated risk."""
+        """The probability of being event-free at `times`, from the calibrated risk or its own."""
+        if self._has_own_curves():
+            return predict_survival(self.estimator_, self._genes(self._read(X)), times)
         risks = self._risk_frame(self._read(X))
         return self.calibration_.predict_survival(risks, times)
 
     @available_if(_is_risk_model)
     def predict_survival_function(self, X: Any, return_array: bool = False) -> np.ndarray:
-        """Survival curves from the calibrated risk, in scikit-survival's form."""
+        """Survival curves as `predict_survival` gives, in scikit-survival's form."""
+        if self._has_own_curves():
+            genes = self._genes(self._read(X))
+            return self._fitted.predict_survival_function(genes, return_array=return_array)
         risks = self._risk_frame(self._read(X))
         return self.calibration_.predict_survival_function(risks, return_array)
 

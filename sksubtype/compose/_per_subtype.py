@@ -9,17 +9,18 @@ import pandas as pd
 from sklearn.base import clone
 
 from .._base import CalibratedRiskModel
-from .._base.nested import gene_mask, genes_alone, is_native, last_selector
+from .._base.nested import can_memorise, gene_mask, genes_alone, last_selector
 from .._base.risk_model import group_names
-from .._data import Outcome, Table, gene_medians, split
+from .._data import Outcome, Table, deal_folds, gene_medians, split
 from .._options import check_number
 
 
 class PerSubtype(CalibratedRiskModel):
     """Fit a copy of a model to each subtype, and put their risks on one scale.
 
-    Each copy's risk gets a slope from a Cox model that also holds the covariates. Another
-    library's model sees the genes alone, with training medians for missing values.
+    Each copy sees the genes alone, and its risk gets a slope from a Cox model that also holds the
+    covariates. A model with no coefficients, such as a forest, gets that slope from three-fold
+    out-of-fold risks. Missing values get the subtype's training medians.
 
     Parameters
     ----------
@@ -74,14 +75,12 @@ class PerSubtype(CalibratedRiskModel):
 
     def _input(self, table: Table, code: int, name: Any) -> Any:
         own = table.take(table.codes == code, gene_mask(table.genes, self.genes_by_subtype_[name]))
-        if is_native(self.estimator):
-            return own.to_frame()
         if name not in self.medians_:
             self.medians_[name] = gene_medians(own.values)
         return genes_alone(own, self.medians_[name])
 
     def _fit_raw(self, table: Table, outcome: Outcome) -> None:
-        check_number("min_events", self.min_events, 1, whole=True)
+        check_number("min_events", self.min_events, 2, whole=True)
         self.selector_ = None
         chosen: dict[Any, np.ndarray] = {}
         if self.selector is not None:
@@ -110,6 +109,18 @@ class PerSubtype(CalibratedRiskModel):
             if name in self.estimators_ and (table.codes == code).any():
                 X = self._input(table, code, name)
                 score[table.codes == code] = self.estimators_[name].predict(X)
+        return score
+
+    def _honest_score(self, table: Table, outcome: Outcome) -> np.ndarray:
+        score, table = self._raw_score(table), self._selected(table)
+        for code, name in enumerate(self.genes_by_subtype_):
+            if name in self.estimators_ and can_memorise(self.estimators_[name]):
+                rows = np.flatnonzero(table.codes == code)
+                X, y = self._input(table, code, name), outcome.take(rows).pack()
+                folds = deal_folds(table.codes[rows], y["event"], 3, None)
+                for held in (folds == fold for fold in range(3)):
+                    copy = clone(self.estimator).fit(X[~held], y[~held])
+                    score[rows[held]] = copy.predict(X[held]) - np.mean(copy.predict(X[~held]))
         return score
 
     @property

@@ -5,6 +5,7 @@ from ._cox import InteractionCoxSelector, UnivariateCoxSelector
 from ._deg import DEGFilter
 from ._marsa import MARSASelector
 from ._quantile_logrank import QuantileLogrankSelector
+from ._stability import StabilitySelector
 from ._variance import VarianceFilter
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "InteractionCoxSelector",
     "MARSASelector",
     "QuantileLogrankSelector",
+    "StabilitySelector",
     "UnivariateCoxSelector",
     "VarianceFilter",
 ]

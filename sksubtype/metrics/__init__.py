@@ -1,6 +1,15 @@
 """Measures of predictive performance, and scorers that compute them within subtype."""
 
+from ._censoring import uno_index
 from ._concordance import concordance_index
-from ._scorers import concordance_scorer
+from ._scorers import auc_scorer, brier_scorer, concordance_scorer, logrank_scorer, uno_scorer
 
-__all__ = ["concordance_index", "concordance_scorer"]
+__all__ = [
+    "auc_scorer",
+    "brier_scorer",
+    "concordance_index",
+    "concordance_scorer",
+    "logrank_scorer",
+    "uno_index",
+    "uno_scorer",
+]

@@ -65,3 +65,22 @@ def pair_counts(
         bounds = [0, *np.cumsum(np.bincount(codes))]
     count_pairs(*outcome, risk, *orders, np.array(bounds), agreeing, comparable)
     return agreeing, comparable
+
+
+def concordance_influence(
+    outcome: Outcome, risk: np.ndarray, codes: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Harrell's C and each patient's influence on it, whose squares sum to C's variance."""
+    n, leading = len(risk), np.array(pair_counts(outcome, risk, codes))
+    if not leading[1].any():
+        return np.nan, np.full(n, np.nan)
+    # For the pairs that a patient outlives, run time backwards. Each patient asks, each event has
+    # a copy that is counted, and what the askers count of each other is taken off.
+    rank, events = np.unique(outcome.time, return_inverse=True)[1], np.flatnonzero(outcome.event)
+    asking = Outcome(-(2.0 * rank + ~outcome.event), np.ones(n, dtype=bool))
+    both = Outcome(np.r_[asking.time, -(2 * rank[events] + 0.5)], np.arange(n + len(events)) < n)
+    rows = np.r_[np.arange(n), events]
+    trailing = np.array(pair_counts(both, -risk[rows], codes[rows]))[:, :n]
+    agreeing, comparable = leading + trailing - np.array(pair_counts(asking, -risk, codes))
+    value = agreeing.sum() / comparable.sum()
+    return float(value), (agreeing - value * comparable) / leading[1].sum()

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._data import read_subtype
+from .._data import check_risk, read_subtype, split_outcome
+from .._reach import flatten, predict_group, predict_survival
+from ..stats import logrank
+from ._censoring import brier_score, dynamic_auc, supported_horizons, uno_index
 from ._concordance import concordance_index
 
 
@@ -15,8 +19,8 @@ class Scorer:
 
     by_subtype: bool
 
-    def _strata(self, X: Any) -> np.ndarray | None:
-        return read_subtype(X)[1] if self.by_subtype else None
+    def _strata(self, X: Any) -> np.ndarray:
+        return read_subtype(X)[1] if self.by_subtype else np.zeros(len(X), dtype=np.intp)
 
 
 @dataclass(frozen=True)
@@ -49,3 +53,165 @@ def concordance_scorer(by_subtype: bool = True) -> ConcordanceScorer:
     0.5
     """
     return ConcordanceScorer(by_subtype)
+
+
+@dataclass(frozen=True)
+class UnoScorer(Scorer):
+    horizon: float | None
+
+    def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
+        return uno_index(y, estimator.predict(X), self._strata(X), self.horizon)
+
+
+def uno_scorer(horizon: float | None = None, by_subtype: bool = True) -> UnoScorer:
+    """A scorer of Uno's C, with censoring weights from the scored data.
+
+    Parameters
+    ----------
+    horizon : float, optional
+        Count only events up to this time; by default, all.
+    by_subtype : bool, default=True
+        Compare only patients of the same subtype.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> from sksubtype.metrics import uno_scorer
+    >>> X, y = make_subtype_survival(400, 10, random_state=0)
+    >>> model = CoxRiskScore().fit(X[:200], y[:200])
+    >>> uno_scorer()(model, X[200:], y[200:]) > 0.7
+    True
+    """
+    return UnoScorer(by_subtype, horizon)
+
+
+@dataclass(frozen=True)
+class AUCScorer(Scorer):
+    horizon: Any
+
+    def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
+        outcome, risk = split_outcome(y), check_risk(estimator.predict(X), len(y))
+        times, codes = supported_horizons(outcome, self.horizon), self._strata(X)
+        return float(np.mean([dynamic_auc(outcome, risk, codes, time) for time in times]))
+
+
+def auc_scorer(horizon: Any = None, by_subtype: bool = True) -> AUCScorer:
+    """A scorer of the cumulative/dynamic AUC: events by a horizon against those with none.
+
+    Parameters
+    ----------
+    horizon : float or list of float, optional
+        By default, the median event time of the scored data. A list gives the mean over its times.
+        A time that nobody is followed beyond moves back to the end of follow-up.
+    by_subtype : bool, default=True
+        Compare only patients of the same subtype.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> from sksubtype.metrics import auc_scorer
+    >>> X, y = make_subtype_survival(400, 10, random_state=0)
+    >>> model = CoxRiskScore().fit(X[:200], y[:200])
+    >>> auc_scorer()(model, X[200:], y[200:]) > 0.7
+    True
+    """
+    return AUCScorer(by_subtype, horizon)
+
+
+@dataclass(frozen=True)
+class BrierScorer:
+    horizon: Any
+
+    def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
+        outcome = split_outcome(y)
+        times = supported_horizons(outcome, self.horizon)
+        curves = predict_survival(estimator, X, times)
+        errors = [brier_score(outcome, *pair) for pair in zip(curves.T, times, strict=True)]
+        return -float(np.mean(errors))
+
+
+def brier_scorer(horizon: Any = None) -> BrierScorer:
+    """A scorer of minus the Brier score, for models that predict survival curves.
+
+    It measures absolute risks, so knowing the subtype counts; compare with the clinical model.
+
+    Parameters
+    ----------
+    horizon : float or list of float, optional
+        By default, the median event time of the scored data. A list gives the mean over its times.
+        A time that nobody is followed beyond moves back to the end of follow-up.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> from sksubtype.metrics import brier_scorer
+    >>> X, y = make_subtype_survival(400, 10, random_state=0)
+    >>> model = CoxRiskScore().fit(X[:200], y[:200])
+    >>> brier_scorer()(model, X[200:], y[200:]) > -0.2
+    True
+    """
+    return BrierScorer(horizon)
+
+
+@dataclass(frozen=True)
+class LogrankScorer(Scorer):
+    def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
+        codes = self._strata(X)
+        if hasattr(flatten(estimator)[-1], "predict_group"):
+            groups = predict_group(estimator, X)
+        else:
+            risk = pd.Series(estimator.predict(X))
+            groups = np.where(risk > risk.groupby(codes).transform("median"), "high", "low")
+        if not {"low", "high"} <= set(groups):
+            return 0.0
+        called = groups != "unclassified"
+        test = logrank(y[called], groups[called], codes[called])
+        return float(np.copysign(test.statistic, test.observed["high"] - test.expected["high"]))
+
+
+def logrank_scorer(by_subtype: bool = True) -> LogrankScorer:
+    """A scorer of the log-rank chi-square between the predicted risk groups.
+
+    It is negative if the high-risk group fares better, and 0 if there is only one group. It
+    depends on a model's ``cutoff``, which can thus be searched. A model with no groups of its own
+    is split at the median of the scored risks.
+
+    Parameters
+    ----------
+    by_subtype : bool, default=True
+        Compare only patients of the same subtype.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import make_subtype_survival
+    >>> from sksubtype.metrics import logrank_scorer
+    >>> X, y = make_subtype_survival(400, 10, random_state=0)
+    >>> model = CoxRiskScore().fit(X[:200], y[:200])
+    >>> logrank_scorer()(model, X[200:], y[200:]) > 20
+    True
+    """
+    return LogrankScorer(by_subtype)

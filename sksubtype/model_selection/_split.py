@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator
+from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.utils import check_random_state
 
 from .._data import deal_folds, read_subtype, split_outcome
@@ -91,3 +91,10 @@ class SurvivalKFold(BaseCrossValidator):
             folds = deal_folds(codes, event, self.n_splits, rng)
             for fold in range(self.n_splits):
                 yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def read_cv(cv: Any, random_state: Any = 0) -> Any:
+    """A splitter from a splitter, a list of splits, or a number of shuffled survival folds."""
+    if cv is None or isinstance(cv, int | np.integer):
+        return SurvivalKFold(5 if cv is None else int(cv), shuffle=True, random_state=random_state)
+    return check_cv(cv)

@@ -26,3 +26,11 @@ def fit_baseline(outcome: Outcome, eta: np.ndarray) -> Baseline:
     _, _, log_steps, _ = risk_sets(eta[line.order], line, np.empty((len(eta), 0)))
     times = np.sort(outcome.time[outcome.event])
     return Baseline(times, np.logaddexp.accumulate(log_steps[::-1]))
+
+
+def survival_curves(
+    baselines: list[Baseline], codes: np.ndarray, eta: np.ndarray, times: np.ndarray
+) -> np.ndarray:
+    """Patients by `times`: ``exp(-H0(t) exp(eta))``, with the baseline that `codes` names."""
+    log_hazard = np.array([line.at(times) for line in baselines])[codes] + eta[:, None]
+    return np.exp(-np.exp(np.minimum(log_hazard, 700.0)))

@@ -99,5 +99,10 @@ holed <- replace(counts, c(2, 9), NA)
 normalised <- list(counts = t(counts), voom = t(voom(counts)$E), quantile = t(normalizeQuantiles(counts)),
                    holed = t(holed), holed_quantile = t(normalizeQuantiles(holed)))
 
-answers <- list(maxstat = cuts, normalised = normalised, screen = screen, multivariable = multivariable, logrank = logrank, concordance = concord, limma = limma)
+source("validation_tables.R")
+scored <- transform(d, score = c(scale(specific) - 0.5 * scale(skewed)))
+scored$high <- as.integer(scored$score > ave(scored$score, scored$subtype, FUN = median))
+concord$uno <- concordance(Surv(time, event) ~ clinical__age, d, reverse = TRUE, timewt = "n/G2")$concordance
+
+answers <- list(validation = validation_tables(scored), maxstat = cuts, normalised = normalised, screen = screen, multivariable = multivariable, logrank = logrank, concordance = concord, limma = limma)
 write_json(answers, "answers.json", digits = I(13), auto_unbox = TRUE, na = "null", null = "null")

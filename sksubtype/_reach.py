@@ -8,7 +8,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .risk_model import check_times
+from ._data import check_times
 
 
 def flatten(model: Any) -> list[Any]:

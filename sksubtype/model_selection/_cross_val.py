@@ -1,0 +1,83 @@
+"""Out-of-fold risks."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._data import consolidate, read_subtype, take_rows
+from .._reach import reach
+from ._split import read_cv
+
+
+def cross_val_risk(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    cv: Any = None,
+    *,
+    groups: Any = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Predict each patient from a fit that did not see the patient.
+
+    Risks from different fits are on different scales, so compute metrics per fold, or use the
+    percentile. A log-rank test of these groups is not valid, because folds share training data;
+    :func:`~sksubtype.validation.permutation_test` gives a p-value.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A risk model, pipeline or search.
+    X : DataFrame or array-like of shape (n_samples, n_columns)
+        As `estimator` takes it.
+    y : structured array of shape (n_samples,)
+        Event and time.
+    cv : int, splitter or list of splits, optional
+        Any splitter, ``LeaveOneOut`` included. By default, five shuffled survival folds.
+    groups : array-like, optional
+        For the splitter.
+    n_jobs : int, optional
+        joblib workers.
+
+    Returns
+    -------
+    DataFrame
+        In the order of `X` and with its index, a row each time that a patient is held out:
+        ``fold``, ``risk``, ``group``, and the ``percentile`` (0 to 100) of the risk among that
+        fold's training risks of the same subtype. A model with no groups is split at 50.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import load_breast_er
+    >>> from sksubtype.model_selection import cross_val_risk
+    >>> X, y = load_breast_er()
+    >>> cross_val_risk(CoxRiskScore(), X, y).columns.tolist()
+    ['fold', 'risk', 'group', 'percentile']
+    """
+    X = consolidate(X, y)
+    splits = list(read_cv(cv).split(X, y, groups))
+    folds = Parallel(n_jobs)(delayed(_predict_fold)(estimator, X, y, *split) for split in splits)
+    result = pd.concat(folds, keys=range(len(folds)), names=["fold"]).reset_index("fold")
+    result = result.sort_index(kind="stable")
+    return result.set_axis(X.index[result.index]) if isinstance(X, pd.DataFrame) else result
+
+
+def _predict_fold(
+    estimator: Any, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> pd.DataFrame:
+    last, seen = reach(clone(estimator).fit(take_rows(X, train), y[train]), X)
+    risk, percentile = np.asarray(last.predict(seen)), np.full(len(test), np.nan)
+    codes = read_subtype(X)[1] * bool(getattr(last, "by_subtype", True))
+    for code in np.intersect1d(codes[test], codes[train]):
+        known, new = np.sort(risk[train][codes[train] == code]), codes[test] == code
+        ranks = sum(np.searchsorted(known, risk[test][new], side) for side in ("left", "right"))
+        percentile[new] = 50 * ranks / len(known)
+    if hasattr(last, "predict_group"):
+        group = last.predict_group(take_rows(seen, test))
+    else:
+        group = np.where(percentile > 50, "high", "low")
+    return pd.DataFrame({"risk": risk[test], "group": group, "percentile": percentile}, index=test)

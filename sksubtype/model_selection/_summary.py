@@ -1,0 +1,105 @@
+"""From per-fold scores to means, intervals and paired differences."""
+
+from collections import Counter
+from itertools import chain, permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+CLINICAL_ONLY = "clinical"
+
+
+class Benchmark(NamedTuple):
+    """What :func:`benchmark` returns.
+
+    Attributes
+    ----------
+    results : DataFrame
+        One row per ``cohort``, ``estimator`` and ``fold``: ``n_train``, ``n_test``, each metric,
+        ``n_genes``, the fit's ``seconds``, its ``genes``, and any ``error``.
+    summary : DataFrame
+        One row per cohort and estimator. For each metric ``m``: its mean ``m`` with the 95%
+        interval ``m_lower`` to ``m_upper``, and the same for ``m_diff``, its paired difference
+        from the ``reference``. Then mean ``n_genes``, ``stability`` (1 if all folds choose the
+        same genes, 0 if they agree as by chance), ``empty_folds``, ``failed_folds`` and mean
+        ``seconds``. Intervals allow for the overlap of training sets.
+
+    Examples
+    --------
+    >>> from sksubtype import CoxRiskScore
+    >>> from sksubtype.datasets import load_breast_er
+    >>> from sksubtype.model_selection import benchmark
+    >>> found = benchmark({"genes": CoxRiskScore()}, load_breast_er(covariates=True), n_repeats=1)
+    >>> found.differences().index.tolist()
+    [('cohort 1', 'genes', 'clinical'), ('cohort 1', 'clinical', 'genes')]
+    """
+
+    results: pd.DataFrame
+    summary: pd.DataFrame
+
+    def differences(self, metric: str = "concordance") -> pd.DataFrame:
+        """Every estimator less every other in each cohort: ``difference``, ``lower``, ``upper``."""
+        rows = {}
+        for cohort, folds in self.results.groupby("cohort", sort=False):
+            scores = folds.pivot(index="fold", columns="estimator", values=metric)
+            for a, b in permutations(folds["estimator"].unique(), 2):
+                rows[cohort, a, b] = fold_interval(scores[a] - scores[b], _overlap(folds))
+        index = pd.MultiIndex.from_tuples(list(rows), names=["cohort", "estimator", "versus"])
+        return pd.DataFrame(list(rows.values()), index, ["difference", "lower", "upper"])
+
+
+def fold_interval(scores: Any, test_per_train: float) -> tuple[float, float, float]:
+    """The mean, and a 95% t interval with variance ``s**2 (1 / folds + n_test / n_train)``."""
+    scores = pd.Series(scores, dtype=float).dropna()
+    if len(scores) < 2:
+        return scores.mean(), np.nan, np.nan
+    margin = (
+        stdtrit(len(scores) - 1, 0.975) * scores.std() * (1 / len(scores) + test_per_train) ** 0.5
+    )
+    return scores.mean(), scores.mean() - margin, scores.mean() + margin
+
+
+def _overlap(folds: pd.DataFrame) -> float:
+    return folds["n_test"].mean() / folds["n_train"].mean()
+
+
+def _stability(selections: list[list[str]], n_genes: int) -> float:
+    """One less the variance of genes' selection between folds, over its value by chance."""
+    runs = len(selections)
+    shares = np.array(list(Counter(chain(*selections)).values())) / max(runs, 1)
+    chance = shares.sum() * (1 - shares.sum() / max(n_genes, 1))
+    if runs < 2 or chance <= 0:
+        return np.nan
+    return float(1 - runs / (runs - 1) * (shares * (1 - shares)).sum() / chance)
+
+
+def summarise(
+    results: pd.DataFrame, metrics: list[str], sizes: dict[Any, int], reference: str | None
+) -> pd.DataFrame:
+    rows = []
+    for cohort, folds in results.groupby("cohort", sort=False):
+        by_name = {
+            name: part.set_index("fold") for name, part in folds.groupby("estimator", sort=False)
+        }
+        base = next(name for name in (reference, CLINICAL_ONLY, *by_name) if name in by_name)
+        for name, own in by_name.items():
+            row = {"cohort": cohort, "estimator": name}
+            for metric in metrics:
+                gaps = own[metric] - by_name[base][metric]
+                for label, scores in ((metric, own[metric]), (f"{metric}_diff", gaps)):
+                    names = label, f"{label}_lower", f"{label}_upper"
+                    row.update(zip(names, fold_interval(scores, _overlap(own)), strict=True))
+            rows.append(
+                row
+                | {
+                    "reference": base,
+                    "n_genes": own["n_genes"].mean(),
+                    "stability": _stability(own["genes"].dropna().tolist(), sizes[cohort]),
+                    "empty_folds": int((own["n_genes"] == 0).sum()),
+                    "failed_folds": int(own["error"].notna().sum()),
+                    "seconds": own["seconds"].mean(),
+                }
+            )
+    return pd.DataFrame(rows).set_index(["cohort", "estimator"])

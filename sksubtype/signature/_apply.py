@@ -1,0 +1,168 @@
+"""Bring a new cohort to a signature: find its genes, and check or mend its scale."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._data import Table, listing, read_probe_map, split
+from .._options import check_choice, check_number
+from ..preprocessing._probes import average_probes
+from ..stats._scaling import Scale
+from ._head import Head
+from ._steps import WHOLE_SAMPLE, apply_step
+
+_SMALLEST_COHORT = 10
+
+
+class Coverage(NamedTuple):
+    """How much of a signature a cohort has.
+
+    Attributes
+    ----------
+    share : float
+        The share of the model's weight that falls on genes present; or, if smaller, the share
+        present of the genes that a whole-sample normaliser reads.
+    present, missing : list of str
+        The signature's input genes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sksubtype import Signature
+    >>> Signature.from_genes({"HIF1A": 3, "RNF5": 1}).coverage(pd.DataFrame({"HIF1A": [7.0]}))
+    Coverage(share=0.75, present=['HIF1A'], missing=['RNF5'])
+    """
+
+    share: float
+    present: list[str]
+    missing: list[str]
+
+
+class Prediction(NamedTuple):
+    """A cohort, scored."""
+
+    table: Table
+    codes: np.ndarray  # the head's subtypes
+    gene_risk: np.ndarray
+    cutoff: np.ndarray  # per patient
+    undecided: np.ndarray
+    coverage: Coverage
+
+
+def find_genes(genes: list[str], X: Any, probe_map: Any) -> tuple[Table, pd.DataFrame, np.ndarray]:
+    """`X` taken apart; the columns `genes`, NaN where it lacks them; and which it has."""
+    table = split(X)
+    names, wanted = table.genes.astype(str), pd.Index(genes, dtype=str)
+    if not names.is_unique:
+        raise ValueError(f"X has {listing(names[names.duplicated()])} as both a number and text.")
+    at = names.get_indexer(wanted)
+    values = np.full((len(wanted), len(table.values)), np.nan).T
+    if probe_map is not None:
+        to_gene = read_probe_map(probe_map).astype(str)
+        at = np.where(at < 0, names.get_indexer(to_gene.reindex(wanted)), at)
+        probes = to_gene.reindex(names).set_axis(table.genes)
+        probes = probes[probes.isin(wanted[at < 0])]
+        values[:, wanted.get_indexer(probes.unique())] = average_probes(table, probes)
+    values[:, at >= 0] = table.values[:, at[at >= 0]]
+    # In a handful of patients, a column with no value may be chance rather than an absent gene.
+    present = ~np.isnan(values).all(axis=0) | ((at >= 0) & (len(values) < _SMALLEST_COHORT))
+    return table, pd.DataFrame(values, table.index, wanted, copy=False), present
+
+
+def measure_coverage(
+    steps: list[dict[str, Any]], head: Head, genes: list[str], present: np.ndarray
+) -> Coverage:
+    names = np.array(genes, dtype=object)
+    known, shares = set(names[present]), []
+    for step in steps:
+        if step["kind"] in WHOLE_SAMPLE:
+            shares.append(np.mean([gene in known for gene in step["genes"]]))
+        elif step["kind"] == "probes":
+            known = {
+                to for probe, to in zip(step["genes"], step["to"], strict=True) if probe in known
+            }
+    weights = head.importance()
+    found = (
+        weights[[gene in known for gene in head.genes]].sum() / weights.sum()
+        if weights.any()
+        else 1
+    )
+    return Coverage(float(min([found, *shares])), names[present].tolist(), names[~present].tolist())
+
+
+def predict(
+    steps: list[dict[str, Any]], head: Head, genes: list[str], X: Any, rescale: str | None,
+    probe_map: Any, min_coverage: float,
+) -> Prediction:  # fmt: skip
+    check_number("min_coverage", min_coverage, 0, 1)
+    table, frame, present = find_genes(genes, X, probe_map)
+    coverage = measure_coverage(steps, head, genes, present)
+    _check_coverage(coverage, min_coverage)
+    by_cohort, codes = _by_cohort(rescale, head, len(frame)), head.codes(table)
+    for step in steps:
+        frame = apply_step(step, frame, by_cohort)
+    values = frame.reindex(columns=head.genes).to_numpy(dtype=float)
+    if by_cohort:
+        unit = Scale(np.zeros((1, values.shape[1])), np.ones((1, values.shape[1])))
+        values = (head.scale if head.trained else unit).impose(values, codes)
+    risk = head.gene_risk(values, codes, table)
+    if not head.trained:
+        cutoff = pd.Series(risk).groupby(table.codes).transform("median").to_numpy()
+    else:
+        cutoff = head.cutoff[codes]
+        if rescale is None and head.genes:
+            _refuse_shift(head, values, codes, risk)
+    return Prediction(table, codes, risk, cutoff, head.undecided(values, codes), coverage)
+
+
+def _check_coverage(coverage: Coverage, least: float) -> None:
+    if not coverage.missing:
+        return
+    report = (
+        f"X lacks {len(coverage.missing)} of the signature's genes ({listing(coverage.missing)}), "
+        f"so its coverage is {coverage.share:.0%}"
+    )
+    if coverage.share < least or not coverage.present:
+        raise ValueError(
+            f"{report}, below min_coverage={least:g}. If X names genes another way, pass "
+            "probe_map; or train on the genes that both cohorts have."
+        )
+    warnings.warn(f"{report}. Those genes count as average.", stacklevel=5)
+
+
+def _by_cohort(rescale: str | None, head: Head, n: int) -> bool:
+    if rescale is not None:
+        check_choice("rescale", rescale, ("training", "cohort"))
+    if rescale == "training" and not head.trained:
+        raise ValueError("A gene list has no training scale, so rescale must be 'cohort'.")
+    by_cohort = rescale == "cohort" or not head.trained
+    if by_cohort and n < _SMALLEST_COHORT:
+        raise ValueError(f"Rescaling by cohort needs {_SMALLEST_COHORT} patients; X has {n}.")
+    return by_cohort
+
+
+def _refuse_shift(head: Head, values: np.ndarray, codes: np.ndarray, risk: np.ndarray) -> None:
+    """Raise if genes or risks lie further from training than any sample of it would."""
+    n, (mean, sd) = len(values), head.scale.mixed(codes)
+    (own_mean,), (own_variance,) = Scale.of(values)
+    usable = (sd > 0) & np.isfinite(own_mean)
+    if not usable.any():
+        return
+    moved = np.median(np.abs(own_mean - mean)[usable] / sd[usable])
+    stretched = np.median(np.sqrt(own_variance[usable]) / sd[usable])
+    drift = np.median(
+        (risk - head.centre[codes]) / np.maximum(head.sd, head.sd.max() / 2 + 1e-12)[codes]
+    )
+    faults = {
+        f"its genes lie {moved:.1f} SD from their training means": moved > 0.5 + 4 / np.sqrt(n),
+        f"its risks lie {drift:+.1f} SD from the training risks": abs(drift) > 0.8 + 4 / np.sqrt(n),
+        f"its genes spread {stretched:.2f} times as widely": n >= 30 and not 0.3 < stretched < 3,
+    }
+    if any(faults.values()):
+        raise ValueError(
+            f"This cohort has shifted from the training data: {next(filter(faults.get, faults))}. "
+            "Pass rescale='cohort' if it comes from another platform or batch, or "
+            "rescale='training' if the difference is real."
+        )

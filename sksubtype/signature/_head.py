@@ -1,0 +1,130 @@
+"""The last part of a signature, which turns preprocessed genes into risks."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._data import SUBTYPE, CovariateCoder, Table, listing
+from ..stats._baseline import Baseline
+from ..stats._scaling import Scale
+
+
+@dataclass
+class Head:
+    """Every array has a row, or an entry, for each subtype; or just one, without subtypes.
+
+    A risk ``r`` stands for the log hazard ratio ``slope * (r - centre)``.
+    """
+
+    genes: list[str]
+    subtypes: list[Any]
+    mean: np.ndarray  # of the genes in training; empty if there was no training
+    variance: np.ndarray
+    centre: np.ndarray  # of the training risks
+    sd: np.ndarray
+    slope: np.ndarray
+    cutoff: np.ndarray
+    baselines: list[Baseline]
+    covariates: dict[str, Any]  # a CovariateCoder's shares, as lists of pairs
+    covariate_coef: np.ndarray
+    covariate_mean: np.ndarray  # of the covariates' effect in training
+
+    kind = ""
+
+    def __post_init__(self) -> None:
+        for part in fields(self):
+            if part.type is np.ndarray:
+                setattr(self, part.name, np.asarray(getattr(self, part.name), dtype=float))
+        self.baselines = [Baseline(*np.asarray(line, dtype=float)) for line in self.baselines]
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.mean, self.variance)
+
+    @property
+    def trained(self) -> bool:
+        return len(self.mean) > 0
+
+    @property
+    def coder(self) -> CovariateCoder:
+        return CovariateCoder(
+            {name: pairs and dict(pairs) for name, pairs in self.covariates.items()}
+        )
+
+    def codes(self, table: Table) -> np.ndarray:
+        """Each patient's subtype among those trained on, matched as text."""
+        if not self.subtypes:
+            return np.zeros_like(table.codes)
+        known = pd.Index(map(_as_text, self.subtypes)).get_indexer(
+            list(map(_as_text, table.levels))
+        )
+        if not len(known) or (known < 0).any():
+            found = listing(table.levels[known < 0]) or f"no {SUBTYPE!r} column"
+            raise ValueError(
+                f"The signature has a model for each of the subtypes {listing(self.subtypes)}, and "
+                f"X has {found}. Give each patient one of those labels, or leave the others out."
+            )
+        return known[table.codes]
+
+    def clinical_risk(self, table: Table, codes: np.ndarray) -> np.ndarray:
+        """What the covariates add, beside the training average of the patient's subtype."""
+        if absent := [name for name in self.covariates if name not in table.roles]:
+            raise ValueError(
+                f"The signature needs the covariates {listing(absent)}, which X lacks."
+            )
+        return self.coder.effect(table.roles, self.covariate_coef) - self.covariate_mean[codes]
+
+    def importance(self) -> np.ndarray:
+        """How much each gene matters."""
+        return np.ones(len(self.genes))
+
+    def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
+        """The risk with the covariates at their training average."""
+        raise NotImplementedError
+
+    def undecided(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        return np.zeros(len(codes), dtype=bool)
+
+
+def _as_text(level: Any) -> str:
+    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
+
+
+@dataclass
+class LinearHead(Head):
+    """``intercept + coef . (values - fill)``, where a missing value counts as `fill`."""
+
+    coef: np.ndarray
+    fill: np.ndarray
+    intercept: np.ndarray
+
+    kind = "linear"
+
+    def importance(self) -> np.ndarray:
+        spread = np.sqrt(self.variance) if self.trained else 1.0
+        return np.abs(self.coef * spread).sum(axis=0)
+
+    def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
+        gaps = np.nan_to_num(values - self.fill[codes], copy=False)
+        return self.intercept[codes] + np.einsum("ij,ij->i", gaps, self.coef[codes])
+
+
+@dataclass
+class ModelHead(Head):
+    """Any fitted model, so that it can be validated. It cannot be saved."""
+
+    model: Any = field(repr=False)
+
+    def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
+        clinical = self.clinical_risk(table, codes)
+        X = pd.DataFrame(values, table.index, self.model.schema_.genes)
+        for name in self.model.schema_.columns[~self.model.schema_.is_gene]:
+            X[name] = table.roles.get(name, 0)  # a column that the model ignores may be absent
+        if self.subtypes:
+            X[SUBTYPE] = np.array(self.subtypes, dtype=object)[codes]
+        return self.model.predict(X) - clinical
+
+
+HEADS: dict[str, type[Head]] = {LinearHead.kind: LinearHead}

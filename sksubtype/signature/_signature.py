@@ -1,0 +1,209 @@
+"""A risk model as plain data, applied by gene name."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from .._base.risk_model import POOLED, call_groups
+from .._data import check_times, listing
+from .._reach import flatten
+from .._version import __version__
+from ..stats._baseline import survival_curves
+from . import _file
+from ._apply import Coverage, Prediction, find_genes, measure_coverage, predict
+from ._export import export_head
+from ._head import HEADS, Head, LinearHead
+from ._steps import export_step, unsupported
+
+
+@dataclass(repr=False, eq=False)
+class Signature:
+    """A gene signature that can be saved as JSON and applied to other cohorts.
+
+    Make one with `from_estimator`, `from_genes` or `load`. Its predicting methods share these
+    parameters.
+
+    X : DataFrame
+        Genes are found by name; with ``subtype`` and covariates if the model used them.
+    rescale : {"training", "cohort"}, optional
+        Keep the frozen scale, or first bring each gene to its training mean and SD. By default the
+        frozen scale is used, and a cohort that has plainly shifted is an error.
+    probe_map : dict, Series or DataFrame, optional
+        From probes to genes, when only one of `X` and the signature is in probes. Several probes
+        of one gene are averaged.
+    min_coverage : float, default=0.8
+        Refuse a cohort with less of the signature than this; see `coverage`.
+
+    Examples
+    --------
+    >>> from sksubtype import Signature, recipes
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> model = recipes.cox_filter().fit(X, y)
+    >>> signature = Signature.from_estimator(model, X)
+    >>> risk = signature.predict(X[["subtype", *signature.genes]])
+    >>> bool(abs(risk - model.predict(X)).max() < 1e-10)
+    True
+    """
+
+    steps: list[dict[str, Any]]
+    head: Head
+    sample_digests: list[str]
+    written_by: str = __version__
+
+    @classmethod
+    def from_estimator(cls, model: Any, X: Any) -> "Signature":
+        """Export a fitted risk model, pipeline or search, and check the result against it.
+
+        Parameters
+        ----------
+        model : estimator
+            Made of selectors, this package's normalisers and a linear or centroid model.
+        X : DataFrame
+            Data on which the signature must reproduce ``model.predict``, such as the training data.
+        """
+        signature = cls._wrap(model)
+        if signature.head.kind not in HEADS:
+            raise unsupported(flatten(model)[-1])
+        expected = model.predict(X)
+        gap = np.abs(signature.predict(X, rescale="training", min_coverage=0) - expected).max()
+        if not gap <= 1e-9 * (1 + np.abs(expected).max()):
+            steps = listing(type(step).__name__ for step in flatten(model))
+            raise ValueError(
+                f"The signature differs from the model's risks by {gap:.2g}, so one of {steps} "
+                "does something that a Signature cannot hold."
+            )
+        return signature
+
+    @classmethod
+    def _wrap(cls, model: Any) -> "Signature":
+        """As `from_estimator`, unchecked, and keeping a model that is not linear as it is."""
+        *transformers, last = flatten(model)
+        check_is_fitted(last)
+        head = export_head(last)
+        steps: list[dict[str, Any]] = []
+        for transformer in reversed(transformers if head.genes else []):
+            if step := export_step(transformer, steps[0]["genes"] if steps else head.genes):
+                steps.insert(0, step)
+        return cls(steps, head, sorted(set(sample_digests(last.schema_.samples))))
+
+    @classmethod
+    def from_genes(cls, genes: Any, weights: ArrayLike | None = None) -> "Signature":
+        """A published gene list: the weighted sum of z-scores, cut at each subtype's median.
+
+        Parameters
+        ----------
+        genes : list, dict or Series
+            The names, or a mapping from name to weight.
+        weights : array-like, optional
+            Positive where high expression means high risk. By default all are 1, so give -1 for
+            protective genes, or they will cancel the others.
+        """
+        if isinstance(genes, pd.Series) and genes.dtype.kind == "f" and weights is None:
+            genes, weights = genes.index, genes.to_numpy()
+        elif isinstance(genes, Mapping):
+            genes, weights = list(genes), list(genes.values())
+        names = pd.Index([genes] if isinstance(genes, str) else list(genes)).astype(str)
+        if (
+            isinstance(weights, Mapping | pd.Series)
+            and names.isin(list(map(str, weights.keys()))).all()
+        ):
+            weights = pd.Series(weights).rename(str)[names]
+        coef = np.ones(len(names)) if weights is None else np.asarray(weights, dtype=float)
+        if not len(names) or coef.shape != names.shape or not np.isfinite(coef).all():
+            raise ValueError("A signature needs at least one gene, and one finite weight for each.")
+        if not names.is_unique:
+            raise ValueError(
+                f"The list repeats {listing(names[names.duplicated()])}. Give each once."
+            )
+        none, zero, one = np.empty(0), np.zeros(1), np.ones(1)
+        head = LinearHead(
+            names.tolist(), [], none, none, zero, one, one, zero, [], {}, none, zero,
+            coef=coef[None], fill=0 * coef[None], intercept=zero,
+        )  # fmt: skip
+        return cls([], head, [])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the signature to `path` as JSON, replacing any file there."""
+        head = {part.name: getattr(self.head, part.name) for part in fields(self.head)}
+        head["covariates"] = list(head["covariates"].items())
+        _file.write(path, vars(self) | {"head": head | {"kind": self.head.kind}})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Signature":
+        """Read a signature that `save` wrote, in this release or an earlier one."""
+        content = _file.read(path)
+        head = content["head"] | {"covariates": dict(content["head"]["covariates"])}
+        content["head"] = HEADS[head.pop("kind")](**head)
+        return cls(**content)
+
+    @property
+    def genes(self) -> list[str]:
+        """Every gene that the signature reads, including those that only a normaliser does."""
+        return list(self.steps[0]["genes"] if self.steps else self.head.genes)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """A linear signature's risk per unit of each preprocessed gene, in each subtype."""
+        if not isinstance(self.head, LinearHead):
+            raise AttributeError("Only a linear signature has weights.")
+        return pd.DataFrame(self.head.coef.T, self.head.genes, self.head.subtypes or [POOLED])
+
+    def coverage(self, X: Any, probe_map: Any = None) -> Coverage:
+        """Report which of the signature's genes `X` has."""
+        *_, present = find_genes(self.genes, X, probe_map)
+        return measure_coverage(self.steps, self.head, self.genes, present)
+
+    def _apply(
+        self, X: Any, rescale: str | None, probe_map: Any = None, min_coverage: float = 0.8
+    ) -> Prediction:
+        return predict(self.steps, self.head, self.genes, X, rescale, probe_map, min_coverage)
+
+    def _risk(self, found: Prediction) -> np.ndarray:
+        return found.gene_risk + self.head.clinical_risk(found.table, found.codes)
+
+    def _groups(self, found: Prediction, risk: np.ndarray) -> np.ndarray:
+        groups = call_groups((risk - found.cutoff) * self.head.slope[found.codes])
+        return np.where(found.undecided, "unclassified", groups)
+
+    def _log_hazard_ratio(self, found: Prediction, risk: np.ndarray) -> np.ndarray:
+        return (risk - self.head.centre[found.codes]) * self.head.slope[found.codes]
+
+    def predict(self, X: Any, rescale: str | None = None, **options: Any) -> np.ndarray:
+        """Predict risks, where higher means an earlier event."""
+        return self._risk(self._apply(X, rescale, **options))
+
+    def predict_group(self, X: Any, rescale: str | None = None, **options: Any) -> np.ndarray:
+        """Call each patient ``"low"`` or ``"high"`` risk within the patient's subtype."""
+        found = self._apply(X, rescale, **options)
+        return self._groups(found, self._risk(found))
+
+    def predict_survival(
+        self, X: Any, times: ArrayLike, rescale: str | None = None, **options: Any
+    ) -> np.ndarray:
+        """Predict the probability of being event-free at `times`, in the training data's unit."""
+        if not self.head.trained:
+            raise ValueError("A gene list has no baseline hazard, so it cannot predict survival.")
+        found = self._apply(X, rescale, **options)
+        eta = self._log_hazard_ratio(found, self._risk(found))
+        return survival_curves(self.head.baselines, found.codes, eta, check_times(times))
+
+    def __repr__(self) -> str:
+        subtypes = f"; subtypes {listing(self.head.subtypes)}" if self.head.subtypes else ""
+        return (
+            f"<Signature of {len(self.head.genes)} genes: {listing(self.head.genes, 5)}{subtypes}>"
+        )
+
+
+def sample_digests(index: pd.Index) -> list[str]:
+    """Digests of sample ids, to detect overlap without listing patients. Row numbers have none."""
+    if index.dtype.kind in "iu" and index.min() < 100:
+        return []
+    return [hashlib.sha256(str(name).encode()).hexdigest()[:16] for name in index]
