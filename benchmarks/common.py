@@ -23,10 +23,9 @@ PANEL = (
 
 
 def seconds(function, budget=2.0, repeats=9):
-    """The best of up to `repeats` timings, after one call to warm up."""
-    function()
+    """The best of up to `repeats` timings. The first only warms up, unless it is very long."""
     times = []
-    while len(times) < repeats and (len(times) < 2 or sum(times) < budget):
+    while len(times) < repeats and (sum(times[1:]) < budget and sum(times) < 20):
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)
