@@ -102,7 +102,6 @@ def _close_tie(
 def _compile_sweep(fixed_width: int) -> Callable[..., Lanes]:
     """The sweep for `fixed_width` columns, whose sums fit in registers, or for any if 0."""
 
-    @inner
     def sweep(
         design: Design, stratum: int, x: Pointer, weights: Pointer, stride: int, at: Point,
         spill: Pointer,
@@ -228,7 +227,10 @@ def _compile_sweep(fixed_width: int) -> Callable[..., Lanes]:
                 at.info[b * design.n_parameters + a] = at.info[a * design.n_parameters + b]
         return loglik - doublings * LN2 - log(product)
 
-    return sweep
+    # numba tells same-named functions apart by a counter that differs between processes, so code
+    # cached by one process could otherwise be linked to another's sweep of the wrong width.
+    sweep.__qualname__ = f"sweep_{fixed_width}"
+    return inner(sweep)
 
 
 _sweep_any, _sweep_1, _sweep_3 = (_compile_sweep(width) for width in (0, 1, 3))
