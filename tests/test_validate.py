@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import genes_of
 from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sksurv.ensemble import RandomSurvivalForest
 
@@ -115,3 +116,14 @@ def test_overlap_with_training_warns(planted):
     X = X.set_axis([f"GSM{i}" for i in X.index])
     with pytest.warns(UserWarning, match="50 sample ids .* overlap"):
         validate(CoxRiskScore().fit(X[:250], y[:250]), (X[200:], y[200:]))
+
+
+def test_a_pipeline_with_a_foreign_transformer_is_validated(planted):
+    X, y = planted
+    model = make_pipeline(UnivariateCoxSelector(k=5), OnGenes(PCA(3)), CoxRiskScore()).fit(
+        X[:200], y[:200]
+    )
+    found = validate(model, (X[200:], y[200:]), rescale="training")
+    assert_allclose(found.predictions["score"], model.predict(X[200:]))
+    with pytest.warns(UserWarning, match="overlap"):
+        validate(model, (X, y))

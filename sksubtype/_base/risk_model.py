@@ -62,6 +62,7 @@ class RiskModel(Step):
         self
         """
         table, outcome = self._read_training(X, y)
+        self.times_ = outcome.time
         horizon = getattr(self, "horizon", None)
         outcome = outcome.censored_at(horizon)
         if not outcome.event.any():

@@ -3,7 +3,7 @@
 from .cohorts import consolidate, read_cohorts
 from .covariates import CovariateCoder
 from .features import make_features
-from .messages import listing, name_rows, suggest
+from .messages import as_text, listing, name_rows, suggest
 from .missing import fill_missing, gene_medians, gene_quantiles
 from .outcome import (
     Outcome,
@@ -35,6 +35,7 @@ __all__ = [
     "Outcome",
     "Schema",
     "Table",
+    "as_text",
     "check_risk",
     "check_times",
     "consolidate",

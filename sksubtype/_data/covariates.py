@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .messages import listing, name_rows
+from .messages import as_text, listing, name_rows
 from .table import encode_labels
 
 MAX_COVARIATE_COLUMNS = 200
@@ -46,7 +46,8 @@ class CovariateCoder:
             if shares is None:
                 parts.append(_numbers(column)[:, None])
                 continue
-            codes = pd.Index(list(shares), dtype=object).get_indexer(column.astype(object))
+            seen, levels = pd.factorize(column)
+            codes = pd.Index(list(shares)).get_indexer(list(map(as_text, levels.tolist())))[seen]
             if (codes < 0).any():
                 # A rare level is often absent from a training fold, so this cannot be an error.
                 warnings.warn(
@@ -71,7 +72,8 @@ def _numbers(column: pd.Series) -> np.ndarray:
     if bad.any():
         raise ValueError(
             f"Covariate {column.name!r} is numeric but holds {listing(column[bad].unique())} in "
-            f"{name_rows(bad, column.index)}. Correct it, or make the column categorical."
+            f"{name_rows(bad, column.index)}. Code it as numbers throughout, or train on it as a "
+            "category."
         )
     return numbers
 
@@ -91,4 +93,6 @@ def _level_shares(column: pd.Series) -> dict[Any, float] | None:
                 f"Covariate {column.name!r} has {len(levels)} levels in {len(column)} patients, "
                 "so it looks like an identifier. Drop it, or merge its levels."
             )
-    return dict(zip(levels.tolist(), (np.bincount(codes) / len(codes)).tolist(), strict=True))
+    return dict(
+        zip(map(as_text, levels.tolist()), (np.bincount(codes) / len(codes)).tolist(), strict=True)
+    )

@@ -1,4 +1,4 @@
-"""Phrases that error messages share."""
+"""Labels as text, and phrases that error messages share."""
 
 import difflib
 from collections.abc import Iterable
@@ -31,3 +31,8 @@ def suggest(name: Any, choices: Iterable[Any]) -> str:
     if near:
         return f"The nearest names are {listing(by_text[text] for text in near)}."
     return f"The choices are {listing(by_text.values(), limit=20)}."
+
+
+def as_text(level: Any) -> str:
+    """A label as text, the same for ``2`` and ``2.0``."""
+    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)

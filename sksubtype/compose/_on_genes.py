@@ -104,13 +104,13 @@ class OnGenes(Step):
         if _is_risk_model(self):
             model = CoxRiskScore(self.cutoff, slopes="shared", by_subtype=self.by_subtype)
             self.calibration_ = model.fit(self._risk_frame(table), y)
-            self.input_scale_ = Scale.of(table.values, table.codes)
         if is_classifier(self.estimator):
             self.classes_ = self._fitted.classes_
         if hasattr(self.estimator, "get_support"):
             kept = self._fitted.get_support() if len(table.genes) else np.zeros(0, dtype=bool)
             self.genes_ = table.genes[kept].to_numpy(dtype=object)
             self.results_ = pd.DataFrame({"kept": kept}, index=table.genes.rename("gene"))
+        self.input_scale_ = Scale.of(table.values, table.codes)
         self._finish_fit(table)
         return self
 

@@ -98,6 +98,8 @@ class AUCScorer(Scorer):
     def __call__(self, estimator: Any, X: Any, y: np.ndarray) -> float:
         outcome, risk = split_outcome(y), check_risk(estimator.predict(X), len(y))
         times, codes = supported_horizons(outcome, self.horizon), self._strata(X)
+        reached = times >= outcome.time[outcome.event].min(initial=np.inf)
+        times = times[reached] if reached.any() else times
         return float(np.mean([dynamic_auc(outcome, risk, codes, time) for time in times]))
 
 

@@ -54,7 +54,8 @@ def benchmark(
     cohorts : dict or tuple
         From a name to ``(X, y)``; or one such pair.
     cv : int or splitter, optional
-        A number of shuffled survival folds (5 by default), or any splitter.
+        A number of shuffled survival folds (5 by default), a splitter that needs no groups, or a
+        list of splits.
     scoring : callable or dict of callables, optional
         By default, ``{"concordance": concordance_scorer()}``.
     n_repeats : int, default=3
@@ -115,8 +116,8 @@ def benchmark(
                 row = {"cohort": cohort, "estimator": name, "fold": fold}
                 rows.append(row := row | {"n_train": len(train), "n_test": len(test)})
                 record = folder and folder / _record_name(data, model, train, test, scorers)
-                if record and record.exists():
-                    row.update(json.loads(record.read_text(encoding="utf-8")))
+                if record and (known := _recall(record)):
+                    row.update(known)
                 else:
                     tasks.append(
                         (row, record, delayed(_evaluate)(model, X, y, train, test, scorers))
@@ -154,13 +155,27 @@ def _record_name(data: Any, model: Any, train: Any, test: Any, scorers: Any) -> 
 def _evaluate(
     estimator: Any, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray, scorers: Any
 ) -> dict[str, Any]:
-    found = dict.fromkeys([*scorers, "n_genes", "seconds"], np.nan) | {"genes": None, "error": None}
+    found: dict[str, Any] = dict.fromkeys([*scorers, "n_genes", "seconds"], np.nan) | {
+        "genes": None,
+        "error": None,
+    }
     try:
         training, held_out = take_rows(X, train), take_rows(X, test)
         start = time.perf_counter()
         model = clone(estimator).fit(training, y[train])
         seconds, genes = time.perf_counter() - start, genes_in_use(model)
-        scores = {name: float(scorer(model, held_out, y[test])) for name, scorer in scorers.items()}
     except Exception as error:
-        return found | {"error": f"{type(error).__name__}: {error}"}
-    return found | scores | {"n_genes": len(genes), "seconds": seconds, "genes": genes}
+        return found | {"error": repr(error)}
+    for name, scorer in scorers.items():
+        try:
+            found[name] = float(scorer(model, held_out, y[test]))
+        except Exception as error:
+            found["error"] = f"{name}: {error!r}"
+    return found | {"n_genes": len(genes), "seconds": seconds, "genes": genes}
+
+
+def _recall(record: Path) -> dict[str, Any] | None:
+    try:
+        return json.loads(record.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None

@@ -39,9 +39,9 @@ class Benchmark(NamedTuple):
     results: pd.DataFrame
     summary: pd.DataFrame
 
-    def differences(self, metric: str = "concordance") -> pd.DataFrame:
+    def differences(self, metric: str | None = None) -> pd.DataFrame:
         """Every estimator less every other in each cohort: ``difference``, ``lower``, ``upper``."""
-        rows = {}
+        metric, rows = metric or self.summary.columns[0], {}
         for cohort, folds in self.results.groupby("cohort", sort=False):
             scores = folds.pivot(index="fold", columns="estimator", values=metric)
             for a, b in permutations(folds["estimator"].unique(), 2):
@@ -83,7 +83,8 @@ def summarise(
         by_name = {
             name: part.set_index("fold") for name, part in folds.groupby("estimator", sort=False)
         }
-        base = next(name for name in (reference, CLINICAL_ONLY, *by_name) if name in by_name)
+        working = sorted(by_name, key=lambda name: by_name[name][metrics].isna().all(axis=None))
+        base = next(name for name in (reference, CLINICAL_ONLY, *working) if name in by_name)
         for name, own in by_name.items():
             row = {"cohort": cohort, "estimator": name}
             for metric in metrics:

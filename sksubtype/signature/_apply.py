@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._data import Table, listing, read_probe_map, split
+from .._data import Table, listing, name_rows, read_probe_map, split
 from .._options import check_choice, check_number
 from ..preprocessing._probes import average_probes
 from ..stats._scaling import Scale
@@ -22,8 +22,8 @@ class Coverage(NamedTuple):
     Attributes
     ----------
     share : float
-        The share of the model's weight that falls on genes present; or, if smaller, the share
-        present of the genes that a whole-sample normaliser reads.
+        The share of the model's weight that falls on genes present, in the worst-served subtype;
+        or, if smaller, the share present of the genes that a whole-sample normaliser reads.
     present, missing : list of str
         The signature's input genes.
 
@@ -72,7 +72,11 @@ def find_genes(genes: list[str], X: Any, probe_map: Any) -> tuple[Table, pd.Data
 
 
 def measure_coverage(
-    steps: list[dict[str, Any]], head: Head, genes: list[str], present: np.ndarray
+    steps: list[dict[str, Any]],
+    head: Head,
+    genes: list[str],
+    present: np.ndarray,
+    codes: np.ndarray | None,
 ) -> Coverage:
     names = np.array(genes, dtype=object)
     known, shares = set(names[present]), []
@@ -83,13 +87,12 @@ def measure_coverage(
             known = {
                 to for probe, to in zip(step["genes"], step["to"], strict=True) if probe in known
             }
-    weights = head.importance()
-    found = (
-        weights[[gene in known for gene in head.genes]].sum() / weights.sum()
-        if weights.any()
-        else 1
+    for weights in head.importance()[slice(None) if codes is None else np.unique(codes)]:
+        if weights.any():
+            shares.append(weights[[gene in known for gene in head.genes]].sum() / weights.sum())
+    return Coverage(
+        float(min(shares, default=1.0)), names[present].tolist(), names[~present].tolist()
     )
-    return Coverage(float(min([found, *shares])), names[present].tolist(), names[~present].tolist())
 
 
 def predict(
@@ -98,9 +101,18 @@ def predict(
 ) -> Prediction:  # fmt: skip
     check_number("min_coverage", min_coverage, 0, 1)
     table, frame, present = find_genes(genes, X, probe_map)
-    coverage = measure_coverage(steps, head, genes, present)
-    _check_coverage(coverage, min_coverage)
     by_cohort, codes = _by_cohort(rescale, head, len(frame)), head.codes(table)
+    if by_cohort and not any(step["kind"] in WHOLE_SAMPLE for step in steps):
+        present &= Scale.of(frame.to_numpy()).variance[0] > 0  # as when a merge filled in zeros
+    coverage = measure_coverage(steps, head, genes, present, codes)
+    _check_coverage(coverage, min_coverage)
+    bare = np.isnan(frame.to_numpy()[:, present]).mean(axis=1) > 0.8 if present.sum() > 2 else []
+    if min_coverage and any(bare):
+        warnings.warn(
+            f"Nearly all of the signature's genes are missing in {name_rows(bare, table.index)}, "
+            "whose risks therefore say little.",
+            stacklevel=4,
+        )
     for step in steps:
         frame = apply_step(step, frame, by_cohort)
     values = frame.reindex(columns=head.genes).to_numpy(dtype=float)
@@ -121,7 +133,8 @@ def _check_coverage(coverage: Coverage, least: float) -> None:
     if not coverage.missing:
         return
     report = (
-        f"X lacks {len(coverage.missing)} of the signature's genes ({listing(coverage.missing)}), "
+        f"X lacks, or has constant, {len(coverage.missing)} of the signature's genes "
+        f"({listing(coverage.missing)}), "
         f"so its coverage is {coverage.share:.0%}"
     )
     if coverage.share < least or not coverage.present:
@@ -152,14 +165,23 @@ def _refuse_shift(head: Head, values: np.ndarray, codes: np.ndarray, risk: np.nd
         return
     moved = np.median(np.abs(own_mean - mean)[usable] / sd[usable])
     stretched = np.median(np.sqrt(own_variance[usable]) / sd[usable])
-    drift = np.median(
-        (risk - head.centre[codes]) / np.maximum(head.sd, head.sd.max() / 2 + 1e-12)[codes]
-    )
     faults = {
         f"its genes lie {moved:.1f} SD from their training means": moved > 0.5 + 4 / np.sqrt(n),
-        f"its risks lie {drift:+.1f} SD from the training risks": abs(drift) > 0.8 + 4 / np.sqrt(n),
         f"its genes spread {stretched:.2f} times as widely": n >= 30 and not 0.3 < stretched < 3,
     }
+    for code in np.unique(codes[head.sd[codes] > 1e-9]):
+        own = risk[codes == code]
+        drift, high = (
+            np.median(own - head.centre[code]) / head.sd[code],
+            np.mean(own > head.cutoff[code]),
+        )
+        limit = 0.5 + 4 / np.sqrt(len(own))
+        central = abs(head.cutoff[code] - head.centre[code]) < 0.5 * head.sd[code]
+        lopsided = central and len(own) >= 30 and abs(high - 0.5) > 0.37 and moved > 2 / np.sqrt(n)
+        faults[f"a subtype's risks lie {drift:+.1f} SD from training's"] = (
+            len(own) >= 10 and abs(drift) > limit
+        )
+        faults[f"{high:.0%} of a subtype would be high risk"] = lopsided
     if any(faults.values()):
         raise ValueError(
             f"This cohort has shifted from the training data: {next(filter(faults.get, faults))}. "

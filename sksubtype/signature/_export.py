@@ -16,8 +16,8 @@ from ._head import Head, LinearHead, ModelHead
 from ._steps import unsupported
 
 
-def export_head(model: Any) -> Head:
-    """A linear head if `model` is linear in its genes, and otherwise one that calls `model`."""
+def export_head(model: Any, before: list[Any]) -> Head:
+    """A head of plain numbers if possible; otherwise one that calls `before` and then `model`."""
     hazards = getattr(model, "calibration_", model)
     if not isinstance(hazards, RiskModel):
         raise unsupported(model)
@@ -36,10 +36,13 @@ def export_head(model: Any) -> Head:
         "covariate_coef": hazards.covariate_coef_.to_numpy() if clinical else [],
         "covariate_mean": table["clinical"].to_numpy(),
     }
-    terms = _linear_terms(model)
+    terms = None if before else _linear_terms(model)
     if terms is None:
-        names = genes.astype(str).tolist()
-        return ModelHead(genes=names, model=model, **model.input_scale_._asdict(), **common)
+        entry = [*before, model][0]
+        shape = len(table), len(entry.schema_.genes)
+        mean, variance = (np.broadcast_to(part, shape) for part in entry.input_scale_)
+        names = entry.schema_.genes.astype(str).tolist()
+        return ModelHead(names, mean=mean, variance=variance, steps=[*before, model], **common)
 
     coef, fill = (np.broadcast_to(part, (len(table), len(genes))) for part in terms)
     used = coef.any(axis=0)
@@ -100,6 +103,7 @@ def _per_subtype_terms(model: PerSubtype) -> tuple[np.ndarray, np.ndarray] | Non
         if name not in model.estimators_:
             continue
         *before, inner = flatten(model.estimators_[name])
+        before += flatten(getattr(inner, "normalizer_", None))
         if any(not hasattr(step, "support_") for step in before):
             return None
         if hasattr(inner, "schema_"):

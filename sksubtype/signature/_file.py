@@ -22,7 +22,8 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, np.ndarray):
         return np.where(np.isnan(value), None, value).tolist()  # type: ignore[call-overload]
-    return value.item() if isinstance(value, np.generic) else value
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _compact(value: Any) -> str:

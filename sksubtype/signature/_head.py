@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._data import SUBTYPE, CovariateCoder, Table, listing
+from .._data import SUBTYPE, CovariateCoder, Table, as_text, listing
 from ..stats._baseline import Baseline
 from ..stats._scaling import Scale
 
@@ -57,9 +57,7 @@ class Head:
         """Each patient's subtype among those trained on, matched as text."""
         if not self.subtypes:
             return np.zeros_like(table.codes)
-        known = pd.Index(map(_as_text, self.subtypes)).get_indexer(
-            list(map(_as_text, table.levels))
-        )
+        known = pd.Index(map(as_text, self.subtypes)).get_indexer(list(map(as_text, table.levels)))
         if not len(known) or (known < 0).any():
             found = listing(table.levels[known < 0]) or f"no {SUBTYPE!r} column"
             raise ValueError(
@@ -77,8 +75,8 @@ class Head:
         return self.coder.effect(table.roles, self.covariate_coef) - self.covariate_mean[codes]
 
     def importance(self) -> np.ndarray:
-        """How much each gene matters."""
-        return np.ones(len(self.genes))
+        """How much each gene matters in each subtype."""
+        return np.ones((len(self.slope), len(self.genes)))
 
     def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
         """The risk with the covariates at their training average."""
@@ -86,10 +84,6 @@ class Head:
 
     def undecided(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         return np.zeros(len(codes), dtype=bool)
-
-
-def _as_text(level: Any) -> str:
-    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
 
 
 @dataclass
@@ -104,7 +98,7 @@ class LinearHead(Head):
 
     def importance(self) -> np.ndarray:
         spread = np.sqrt(self.variance) if self.trained else 1.0
-        return np.abs(self.coef * spread).sum(axis=0)
+        return np.nan_to_num(np.abs(self.coef * spread))
 
     def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
         gaps = np.nan_to_num(values - self.fill[codes], copy=False)
@@ -115,16 +109,19 @@ class LinearHead(Head):
 class ModelHead(Head):
     """Any fitted model, so that it can be validated. It cannot be saved."""
 
-    model: Any = field(repr=False)
+    steps: list[Any] = field(repr=False)
 
     def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
         clinical = self.clinical_risk(table, codes)
-        X = pd.DataFrame(values, table.index, self.model.schema_.genes)
-        for name in self.model.schema_.columns[~self.model.schema_.is_gene]:
+        schema = self.steps[0].schema_
+        X = pd.DataFrame(values, table.index, schema.genes)
+        for name in schema.columns[~schema.is_gene]:
             X[name] = table.roles.get(name, 0)  # a column that the model ignores may be absent
         if self.subtypes:
             X[SUBTYPE] = np.array(self.subtypes, dtype=object)[codes]
-        return self.model.predict(X) - clinical
+        for step in self.steps[:-1]:
+            X = step.transform(X)
+        return self.steps[-1].predict(X) - clinical
 
 
 HEADS: dict[str, type[Head]] = {LinearHead.kind: LinearHead}

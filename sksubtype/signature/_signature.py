@@ -20,7 +20,7 @@ from . import _file
 from ._apply import Coverage, Prediction, find_genes, measure_coverage, predict
 from ._export import export_head
 from ._head import HEADS, Head, LinearHead
-from ._steps import export_step, unsupported
+from ._steps import export_step, is_opaque, unsupported
 
 
 @dataclass(repr=False, eq=False)
@@ -71,7 +71,8 @@ class Signature:
         """
         signature = cls._wrap(model)
         if signature.head.kind not in HEADS:
-            raise unsupported(flatten(model)[-1])
+            *before, last = flatten(model)
+            raise unsupported(next(filter(is_opaque, before), last))
         expected = model.predict(X)
         gap = np.abs(signature.predict(X, rescale="training", min_coverage=0) - expected).max()
         if not gap <= 1e-9 * (1 + np.abs(expected).max()):
@@ -87,12 +88,20 @@ class Signature:
         """As `from_estimator`, unchecked, and keeping a model that is not linear as it is."""
         *transformers, last = flatten(model)
         check_is_fitted(last)
-        head = export_head(last)
+        # From the first foreign step with no plain form, the rest of the model is called as it is.
+        first = next(
+            (i for i, step in enumerate(transformers) if is_opaque(step)), len(transformers)
+        )
+        head = export_head(last, transformers[first:])
+        transformers = transformers[:first]
+        if head.kind:
+            transformers += flatten(getattr(last, "normalizer_", None))
         steps: list[dict[str, Any]] = []
         for transformer in reversed(transformers if head.genes else []):
             if step := export_step(transformer, steps[0]["genes"] if steps else head.genes):
                 steps.insert(0, step)
-        return cls(steps, head, sorted(set(sample_digests(last.schema_.samples))))
+        hazards = getattr(last, "calibration_", last)
+        return cls(steps, head, sorted(set(sample_digests(last.schema_.samples, hazards.times_))))
 
     @classmethod
     def from_genes(cls, genes: Any, weights: ArrayLike | None = None) -> "Signature":
@@ -106,16 +115,25 @@ class Signature:
             Positive where high expression means high risk. By default all are 1, so give -1 for
             protective genes, or they will cancel the others.
         """
-        if isinstance(genes, pd.Series) and genes.dtype.kind == "f" and weights is None:
-            genes, weights = genes.index, genes.to_numpy()
+        if isinstance(genes, pd.Series) and genes.dtype.kind in "iuf" and weights is None:
+            # Whole numbers under row numbers are Entrez ids, not weights.
+            if genes.dtype.kind == "f" or genes.index.dtype.kind not in "iu":
+                genes, weights = genes.index, genes.to_numpy()
         elif isinstance(genes, Mapping):
             genes, weights = list(genes), list(genes.values())
         names = pd.Index([genes] if isinstance(genes, str) else list(genes)).astype(str)
-        if (
-            isinstance(weights, Mapping | pd.Series)
-            and names.isin(list(map(str, weights.keys()))).all()
-        ):
-            weights = pd.Series(weights).rename(str)[names]
+        same_rows = isinstance(genes, pd.Series) and genes.index.equals(
+            getattr(weights, "index", None)
+        )
+        if isinstance(weights, Mapping | pd.Series) and not same_rows:
+            labelled = pd.Series(weights).rename(str)
+            if not names.isin(labelled.index).all():
+                raise ValueError(
+                    "weights is labelled, and lacks "
+                    f"{listing(names[~names.isin(labelled.index)])}. "
+                    "Label it by gene, or pass a plain list."
+                )
+            weights = labelled[names]
         coef = np.ones(len(names)) if weights is None else np.asarray(weights, dtype=float)
         if not len(names) or coef.shape != names.shape or not np.isfinite(coef).all():
             raise ValueError("A signature needs at least one gene, and one finite weight for each.")
@@ -158,8 +176,9 @@ class Signature:
 
     def coverage(self, X: Any, probe_map: Any = None) -> Coverage:
         """Report which of the signature's genes `X` has."""
-        *_, present = find_genes(self.genes, X, probe_map)
-        return measure_coverage(self.steps, self.head, self.genes, present)
+        table, _, present = find_genes(self.genes, X, probe_map)
+        codes = self.head.codes(table) if len(table.levels) else None
+        return measure_coverage(self.steps, self.head, self.genes, present, codes)
 
     def _apply(
         self, X: Any, rescale: str | None, probe_map: Any = None, min_coverage: float = 0.8
@@ -189,7 +208,7 @@ class Signature:
         self, X: Any, times: ArrayLike, rescale: str | None = None, **options: Any
     ) -> np.ndarray:
         """Predict the probability of being event-free at `times`, in the training data's unit."""
-        if not self.head.trained:
+        if not self.head.baselines:
             raise ValueError("A gene list has no baseline hazard, so it cannot predict survival.")
         found = self._apply(X, rescale, **options)
         eta = self._log_hazard_ratio(found, self._risk(found))
@@ -202,8 +221,10 @@ class Signature:
         )
 
 
-def sample_digests(index: pd.Index) -> list[str]:
-    """Digests of sample ids, to detect overlap without listing patients. Row numbers have none."""
-    if index.dtype.kind in "iu" and index.min() < 100:
-        return []
-    return [hashlib.sha256(str(name).encode()).hexdigest()[:16] for name in index]
+def sample_digests(index: pd.Index, time: np.ndarray) -> list[str]:
+    """Digests of sample ids, to detect overlap without listing patients.
+
+    Whole numbers may be mere row numbers, so they count only together with the survival time.
+    """
+    ids = zip(index.tolist(), time.tolist(), strict=True) if index.dtype.kind in "iu" else index
+    return [hashlib.sha256(str(name).encode()).hexdigest()[:16] for name in ids]

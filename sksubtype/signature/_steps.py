@@ -41,6 +41,12 @@ def unsupported(step: Any) -> ValueError:
     )
 
 
+def is_opaque(step: Any) -> bool:
+    """Whether `step` wraps a foreign transformer that is neither a scaler nor a selector."""
+    inner = step.estimator_ if isinstance(step, OnGenes) else None
+    return not (inner is None or isinstance(inner, StandardScaler) or hasattr(inner, "get_support"))
+
+
 def export_step(step: Any, needed: list[str]) -> dict[str, Any] | None:
     """What `step` does to produce the genes `needed`; ``None`` if it only drops others."""
     if isinstance(step, BarcodeFilter) and step.output == "binary" and step.barcoder_ is not None:
@@ -83,8 +89,6 @@ def _export_foreign(step: OnGenes, needed: list[str], at: np.ndarray) -> dict[st
     if isinstance(inner, StandardScaler):
         centre = inner.mean_ if inner.with_mean else centre
         scale = inner.scale_ if inner.with_std else scale
-    elif not hasattr(inner, "get_support"):
-        raise unsupported(step)
     fill = np.full(count, np.nan) if step.medians_ is None else step.medians_
     numbers = {"fill": fill[at], "centre": centre[at], "scale": scale[at]}
     return {"kind": "affine", "genes": needed} | numbers

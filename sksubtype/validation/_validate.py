@@ -115,7 +115,8 @@ def validate(
     Parameters
     ----------
     signature : Signature or estimator
-        A signature, or a fitted risk model, pipeline or search.
+        A signature, or a fitted risk model, pipeline or search, with any foreign step in
+        :class:`~sksubtype.OnGenes`.
     cohorts : dict or tuple
         From a name to ``(X, y)``; or one such pair.
     strata : str or dict, optional
@@ -148,14 +149,21 @@ def validate(
     head, trained_on = signature.head, set(signature.sample_digests)
     rows: dict[str, Rows] = defaultdict(list)
     predictions = {}
-    for name, (X, y) in read_cohorts(cohorts).items():
+    cohorts = read_cohorts(cohorts)
+    if isinstance(strata, Mapping) and (unknown := strata.keys() - cohorts.keys()):
+        raise ValueError(
+            f"strata names {listing(unknown)}, but the cohorts are {listing(cohorts)}."
+        )
+    for name, (X, y) in cohorts.items():
         try:
             found = signature._apply(X, rescale, probe_map, min_coverage)
         except ValueError as error:
             raise ValueError(f"In cohort {name!r}: {error}") from None
         table, outcome = found.table, split_outcome(y)
         groups = signature._groups(found, found.gene_risk)
-        overlap = sum(digest in trained_on for digest in sample_digests(table.index))
+        overlap = sum(digest in trained_on for digest in sample_digests(table.index, outcome.time))
+        if table.index.dtype.kind in "iu" and overlap < 0.2 * len(y):
+            overlap = 0  # a row number and a rounded time can agree by chance
         _warn(name, overlap, groups, bool(head.genes))
         about = {"coverage": found.coverage.share, "rescale": rescale, "overlap": overlap}
         rows["cohorts"].append({"cohort": name, "n": len(y)} | about)
@@ -169,6 +177,14 @@ def validate(
         predictions[name] = pd.DataFrame(columns, table.index)
 
         whole = bool(head.covariates) and all(column in table.roles for column in head.covariates)
+        calibrates = bool(head.baselines) and (whole or not head.covariates)
+        if head.covariates and not whole:
+            warnings.warn(
+                f"Cohort {name!r} lacks some of the model's covariates "
+                f"({listing(head.covariates)}), "
+                "so only the gene score is validated, without calibration.",
+                stacklevel=2,
+            )
         risk = signature._risk(found) if whole else found.gene_risk
         eta = signature._log_hazard_ratio(found, risk)
         covariates = CovariateCoder.learn(table.covariates).encode(table.covariates)
@@ -183,7 +199,7 @@ def validate(
                 "hazard_ratios": _tables.hazard_ratio_rows(patients),
                 "tests": [_tables.significance_row(patients)],
             }
-            if head.baselines:
+            if calibrates:
                 slope = coefficient_table(patients.cox(eta[members]))["coef"].item()
                 parts["tests"][0]["calibration_slope"] = slope
                 times = supported_horizons(outcome, horizon)
