@@ -18,6 +18,7 @@ from .models import (
     CoxRiskScore,
     PCACoxRiskScore,
     SlidingWindowLogit,
+    SubtypeRidgeCox,
     predict_group,
     predict_survival,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "Signature",
     "SlidingWindowLogit",
     "StabilitySelector",
+    "SubtypeRidgeCox",
     "UnivariateCoxSelector",
     "VarianceFilter",
     "__version__",

@@ -1,4 +1,4 @@
-"""Ready-made pipelines: each paper's as published, unfitted."""
+"""Ready-made pipelines: ours, and each paper's as published. All are unfitted."""
 
 from typing import Any
 
@@ -14,10 +14,36 @@ from .feature_selection import (
     MARSASelector,
     VarianceFilter,
 )
-from .models import CoxRiskScore, PCACoxRiskScore, SlidingWindowLogit
+from .models import CoxRiskScore, PCACoxRiskScore, SlidingWindowLogit, SubtypeRidgeCox
 from .preprocessing import Barcoder, ProbeCollapser
 
-__all__ = ["cox_filter", "marsa", "sliding_window"]
+__all__ = ["cox_filter", "marsa", "recommended", "sliding_window"]
+
+
+def recommended(max_genes: int | None = None) -> Pipeline:
+    """The pipeline to start from: :class:`~sksubtype.SubtypeRidgeCox` on all genes.
+
+    It normalises by rank, needs no tuning and exports to a :class:`~sksubtype.Signature`.
+
+    Parameters
+    ----------
+    max_genes : int, optional
+        Give a short signature of at most this many non-redundant genes, such as a lab can assay.
+
+    Returns
+    -------
+    Pipeline
+        With the step ``risk``.
+
+    Examples
+    --------
+    >>> from sksubtype import Signature, recipes
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> len(Signature.from_estimator(recipes.recommended(max_genes=10).fit(X, y), X).genes)
+    10
+    """
+    return Pipeline([("risk", SubtypeRidgeCox(max_genes))])
 
 
 def cox_filter(

@@ -33,6 +33,8 @@ PIPELINES = {
     "lasso": [sk.OnGenes(StandardScaler()), sk.OnGenes(CoxnetSurvivalAnalysis(alphas=[0.1]))],
     "per_subtype": [sk.PerSubtype(CoxPHSurvivalAnalysis(), sk.InteractionCoxSelector(k=6))],
     "nested": [sk.PerSubtype(make_pipeline(TOP, sk.PCACoxRiskScore()))],
+    "recommended": [sk.recipes.recommended()],
+    "short": [sk.recipes.recommended(5)],
     "windows": [sk.SlidingWindowLogit(10, 20, k=4)],
     "pooled_windows": [sk.SlidingWindowLogit(k=4, by_subtype=False)],
     "search": [
@@ -150,3 +152,27 @@ def test_coverage_and_probe_maps():
     assert_allclose(
         in_probes.predict(X.rename(columns={"g01": "G1"}), probe_map=PROBES), in_probes.predict(X)
     )
+
+
+def test_labelled_weights_are_matched_by_name():
+    weights = pd.Series({"b": -1, "a": 2})
+    for signature in (Signature.from_genes(["a", "b"], weights), Signature.from_genes(weights)):
+        assert signature.weights["all"].to_dict() == {"a": 2, "b": -1}
+    with pytest.raises(ValueError, match="lacks 'B'"):
+        Signature.from_genes(["a", "B"], weights)
+
+
+def test_genes_without_data_do_not_count_as_covered(signature):
+    X, _ = simulate(1)
+    with pytest.raises(ValueError, match="coverage is"):
+        signature.predict(X.assign(**dict.fromkeys(signature.genes[1:], 0.0)), "cohort")
+    X.loc[3, signature.genes] = np.nan
+    with pytest.warns(UserWarning, match="missing in row 3"):
+        signature.predict(X)
+
+
+def test_interval_covariates_are_saved(tmp_path):
+    X, y = simulate(0)
+    X["clinical__age"] = pd.cut(X["clinical__age"], [0, 55, 65, 120])
+    Signature.from_estimator(COX.fit(X, y), X).save(tmp_path / "s.json")
+    assert_allclose(Signature.load(tmp_path / "s.json").predict(X), COX.predict(X))

@@ -14,7 +14,7 @@ from .._data import make_features, make_outcome, suggest
 from ..datasets import load_breast_er
 from ..feature_selection import InteractionCoxSelector, UnivariateCoxSelector
 from ..model_selection import SurvivalKFold
-from ..models import PCACoxRiskScore
+from ..recipes import recommended
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -41,7 +41,7 @@ def discover(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*left untested")
             scores = cross_val_score(
-                make_pipeline(selector, PCACoxRiskScore()), X, y,
+                recommended(30), X, y,
                 cv=SurvivalKFold(5, shuffle=True, random_state=seed), error_score="raise",
             )  # fmt: skip
         out.mkdir(parents=True, exist_ok=True)

@@ -4,11 +4,13 @@ from .._reach import predict_group, predict_survival
 from ._cox_score import CoxRiskScore
 from ._pca_cox import PCACoxRiskScore
 from ._sliding_window import SlidingWindowLogit
+from ._subtype_ridge import SubtypeRidgeCox
 
 __all__ = [
     "CoxRiskScore",
     "PCACoxRiskScore",
     "SlidingWindowLogit",
+    "SubtypeRidgeCox",
     "predict_group",
     "predict_survival",
 ]

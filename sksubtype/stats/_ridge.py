@@ -5,16 +5,16 @@ With features ``F``, the linear predictor has prior covariance
 weighted by their Laplace evidence, so nothing is tuned by cross-validation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 from scipy.special import softmax
 
 from .._data import Outcome
-from .._kernels.risk_sets import risk_sets
-from .._kernels.timeline import CENSORED, Timeline, timeline
+from .._kernels.timeline import timeline
+from ._penalised import Solver
 
 #: The covariates' prior precision per squared SD: no shrinkage to speak of, yet a level with no
 #: events keeps a finite coefficient.
@@ -30,7 +30,53 @@ class RidgeFit:
     covariate_coef: np.ndarray
     variance: float
     rho: float
+
+
+@dataclass(frozen=True)
+class GridPoint:
+    """The posterior mode at one ``v`` and ``rho``."""
+
+    variance: float
+    rho: float
     log_evidence: float
+    theta: np.ndarray  # the covariates' coefficients, then those of `root`
+    root: np.ndarray
+
+
+class RidgeProblem:
+    """`features`, centred within subtype, and covariates, with a baseline per subtype."""
+
+    def __init__(
+        self, features: np.ndarray, covariates: np.ndarray, outcome: Outcome, codes: np.ndarray
+    ) -> None:
+        self.line = timeline(*outcome, codes)
+        self.n_groups = len(self.line.strata) - 1
+        self.spread = np.where(np.ptp(covariates, axis=0) > 0, covariates.std(axis=0), np.inf)
+        self.plain = ((covariates - covariates.mean(axis=0)) / self.spread)[self.line.order]
+        self.prior = _Prior(features, codes, self.line.order, self.n_groups)
+
+    def walk(
+        self, variances: Sequence[float], rhos: Sequence[float], offset: np.ndarray | float = 0.0
+    ) -> Iterator[tuple[GridPoint, Solver]]:
+        """Fit each ``rho`` up the ascending `variances`, while the evidence is worth having."""
+        q, best, has_features = self.plain.shape[1], -np.inf, self.prior.features.size > 0
+        for rho in rhos if self.n_groups > 1 and has_features else rhos[:1]:
+            root, last = self.prior.root(rho), -np.inf
+            solver = Solver(np.hstack([self.plain, root]), self.line, offset)
+            for variance in variances if has_features else variances[:1]:
+                precision = np.repeat([_FLAT, 1 / variance], [q, root.shape[1]])
+                evidence = solver.maximise(precision) + 0.5 * np.log(precision[q:]).sum()
+                yield GridPoint(variance, rho, evidence, solver.theta, root), solver
+                if evidence < min(last, best - _HOPELESS):
+                    break
+                best, last = max(best, evidence), evidence
+
+    def average(self, points: Sequence[GridPoint], weights: np.ndarray) -> RidgeFit:
+        q = self.plain.shape[1]
+        loadings = [self.prior.loadings(at.theta[q:], at.root, at.rho) for at in points]
+        coef = self.prior.slopes(np.tensordot(weights, loadings, axes=1))
+        plain = weights @ np.array([at.theta[:q] for at in points]) / self.spread
+        return RidgeFit(coef, plain, *(weights @ [(at.variance, at.rho) for at in points]))
 
 
 def fit_ridge(
@@ -41,34 +87,9 @@ def fit_ridge(
     variances: Sequence[float],
     rhos: Sequence[float],
 ) -> RidgeFit:
-    """Fit `features`, centred within subtype, with a baseline per subtype. `variances` ascend."""
-    line = timeline(*outcome, codes)
-    n_groups, q = len(line.strata) - 1, covariates.shape[1]
-    spread = np.where(np.ptp(covariates, axis=0) > 0, covariates.std(axis=0), np.inf)
-    plain = ((covariates - covariates.mean(axis=0)) / spread)[line.order]
-    prior = _Prior(features, codes, line.order, n_groups)
-
-    grid, evidence, parts, plains = [], [], [], []
-    for rho in rhos if n_groups > 1 and features.size else rhos[:1]:
-        root = prior.root(rho)
-        solver = _Solver(np.hstack([plain, root]), line)
-        for variance in variances if features.size else variances[:1]:
-            precision = np.repeat([_FLAT, 1 / variance], [q, root.shape[1]])
-            grid.append((variance, rho))
-            evidence.append(solver.maximise(precision) + 0.5 * np.log(precision[q:]).sum())
-            plains.append(solver.theta[:q] / spread)
-            parts.append(prior.loadings(solver.theta[q:], root, rho))
-            if evidence[-1] < max(evidence) - _HOPELESS and _falling(evidence, grid):
-                break
-
-    weights = softmax(evidence)
-    variance, rho = weights @ np.array(grid)
-    coef = prior.slopes(np.tensordot(weights, parts, axes=1))
-    return RidgeFit(coef, weights @ np.array(plains), variance, rho, max(evidence))
-
-
-def _falling(evidence: list[float], grid: list[tuple[float, float]]) -> bool:
-    return len(grid) > 1 and grid[-2][1] == grid[-1][1] and evidence[-1] < evidence[-2]
+    problem = RidgeProblem(features, covariates, outcome, codes)
+    points = [point for point, _ in problem.walk(variances, rhos)]
+    return problem.average(points, softmax([point.log_evidence for point in points]))
 
 
 class _Prior:
@@ -109,61 +130,3 @@ class _Prior:
 
     def slopes(self, loadings: np.ndarray) -> np.ndarray:
         return self.features.T @ loadings[np.argsort(self.order)] if self.dual else loadings
-
-
-class _Solver:
-    """Newton's method that keeps its information matrix for as long as steps stay good."""
-
-    def __init__(self, columns: np.ndarray, line: Timeline) -> None:
-        self.columns, self.line = np.ascontiguousarray(columns), line
-        self.event = line.kinds != CENSORED
-        self.theta = np.zeros(columns.shape[1])
-        self.info = self._information()
-
-    def _information(self) -> np.ndarray:
-        """The lower triangle of the information at `theta`."""
-        if not self.theta.size:
-            return np.empty((0, 0))
-        _, expected, _, means = risk_sets(self.columns @ self.theta, self.line, self.columns)
-        scaled = self.columns * np.sqrt(np.maximum(expected, 0.0))[:, None]
-        info = blas.dsyrk(1.0, scaled.T, lower=1)
-        if len(means):
-            info = blas.dsyrk(-1.0, means.T, beta=1.0, c=info, lower=1, overwrite_c=1)
-        return info
-
-    def _objective(self, theta: np.ndarray, precision: np.ndarray) -> tuple[float, np.ndarray]:
-        eta = self.columns @ theta
-        loglik, expected, _, _ = risk_sets(eta, self.line, np.empty((len(eta), 0)))
-        pull = precision * theta
-        return loglik - 0.5 * pull @ theta, (self.event - expected) @ self.columns - pull
-
-    def _factor(self, precision: np.ndarray) -> np.ndarray:
-        hessian = self.info.copy(order="F")
-        diagonal = np.einsum("ii->i", hessian)
-        diagonal += precision + 1e-12 * np.abs(diagonal)
-        return cholesky(hessian, lower=True, overwrite_a=True, check_finite=False)
-
-    def maximise(self, precision: np.ndarray) -> float:
-        """Move `theta` to the posterior mode; return its log density less ``log det H / 2``."""
-        value, gradient = self._objective(self.theta, precision)
-        if not self.theta.size:
-            return value
-        factor, previous = self._factor(precision), np.inf
-        for _ in range(200):
-            step = cho_solve((factor, True), gradient, check_finite=False)
-            promise = step @ gradient
-            if promise > 0.1 * previous:
-                self.info = self._information()
-                factor, previous = self._factor(precision), np.inf
-                continue
-            if promise < 1e-12:
-                break
-            for length in 0.5 ** np.arange(40):
-                trial = self._objective(self.theta + length * step, precision)
-                if trial[0] >= value - 1e-10 * abs(value):
-                    break
-            else:
-                break
-            self.theta, (value, gradient), previous = self.theta + length * step, trial, promise
-        self.info = self._information()
-        return value - np.log(np.diag(self._factor(precision))).sum()

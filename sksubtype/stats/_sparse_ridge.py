@@ -1,0 +1,99 @@
+"""The subtype ridge, plus a few large effects that the data may or may not call for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .._data import Outcome
+from .._kernels.risk_sets import risk_sets
+from .._kernels.spike_slab import sample_effects
+from ._penalised import Solver
+from ._ridge import RidgeFit, RidgeProblem
+
+_N_CANDIDATES = 200
+_SWEEPS = 1000
+#: Variances that large effects may have, per squared SD: hazard ratios of about 1.1 to 1.9.
+_SLABS = np.array([0.01, 0.04, 0.12, 0.4])
+#: The SD of the large effects' linear predictor above which the likelihood is expanded again.
+_FAR = 0.4
+
+
+def fit_sparse_ridge(
+    z: np.ndarray,
+    covariates: np.ndarray,
+    outcome: Outcome,
+    codes: np.ndarray,
+    variances: Sequence[float],
+    rhos: Sequence[float],
+) -> tuple[RidgeFit, np.ndarray]:
+    """Posterior mean slopes of standardised genes `z`, and each gene's chance of a large effect.
+
+    At each grid point the ridge is integrated out by Laplace's method, which leaves a Gaussian
+    likelihood for the large effects of the best candidates. Their prior counts all genes, so
+    picking candidates by the outcome earns them nothing.
+    """
+    problem = RidgeProblem(z, covariates, outcome, codes)
+    k, order = problem.n_groups, problem.line.order
+    # A term is a gene in all subtypes (column 0) or in one.
+    member = np.column_stack([np.ones(len(z)), np.eye(k)[codes]])[
+        :, : k + 1 if max(rhos) * (k - 1) else 1
+    ]
+    effects, centre = np.zeros((z.shape[1], member.shape[1])), np.zeros(len(z))
+    for _ in range(2):
+        genes, kinds = _candidates(problem, z, member, effects, centre)
+        terms = np.ascontiguousarray((z[:, genes] * member[:, kinds])[order])
+        start = effects[genes, kinds]
+        points, levels, scores, infos, falls = [], [], [], [], []
+        for point, solver in problem.walk(variances, rhos, terms @ start):
+            score, info, fall = solver.profile(terms)
+            points.append(point)
+            # The grid is even in log variance, and the prior is even in the standard deviation.
+            level = point.log_evidence + 0.5 * np.log(point.variance)
+            levels.append(level - start @ (score + 0.5 * info @ start))
+            scores.append(score + info @ start)
+            infos.append(info)
+            falls.append(fall)
+        own = np.clip([[point.rho] for point in points], 0.1, 0.9) * (member.shape[1] > 1)
+        log_prior = np.log(np.where(kinds, own / k, 1 - own) / z.shape[1])
+        rng = np.random.default_rng(0)
+        noise = rng.random((_SWEEPS, len(genes) + 2)), rng.normal(size=(_SWEEPS, len(genes)))
+        weights, means, chances = sample_effects(
+            np.array(levels), np.array(scores), np.array(infos), log_prior, _SLABS, *noise
+        )
+        effects[:] = 0.0
+        effects[genes, kinds] = means.sum(axis=0)
+        centre[order] = terms @ means.sum(axis=0)
+        if centre.std() < _FAR:
+            break
+
+    moved = [
+        replace(point, theta=point.theta - fall @ (mean / (weight or 1.0) - start))
+        for point, fall, mean, weight in zip(points, falls, means, weights, strict=True)
+    ]
+    fit = problem.average(moved, weights)
+    large = effects[:, :1] + (effects[:, 1:] if member.shape[1] > 1 else 0.0)
+    chance = np.minimum(np.bincount(genes, chances, z.shape[1]), 1.0)
+    return replace(fit, coef=fit.coef + large), chance
+
+
+def _candidates(
+    problem: RidgeProblem,
+    z: np.ndarray,
+    member: np.ndarray,
+    effects: np.ndarray,
+    centre: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The terms with the largest score statistics, given the covariates and the other `effects`."""
+    order = problem.line.order
+    solver = Solver(problem.plain, problem.line, centre[order])
+    solver.maximise(np.full(problem.plain.shape[1], 1e-3))
+    eta = problem.plain @ solver.theta + centre[order]
+    expected = risk_sets(eta, problem.line, np.empty((len(z), 0)))[1]
+    back = np.argsort(order)
+    score = z.T @ (member * (solver.event - expected)[back, None])
+    info = np.einsum("ij,ij,i->j", z, z, expected[back])[:, None] * (expected[back] @ member)
+    info = info / expected.sum() + 1 / _SLABS[-1]
+    strength = ((score + info * effects) ** 2 / info).ravel()
+    best = np.argsort(-strength, kind="stable")[:_N_CANDIDATES]
+    return np.divmod(best, member.shape[1])
