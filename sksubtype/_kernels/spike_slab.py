@@ -65,7 +65,7 @@ def sample_effects(
         for j in range(m):
             count -= beta[j] != 0.0
             pull, precision = residual[j] + info[g, j, j] * beta[j], info[g, j, j] + 1.0 / slab
-            against = math.exp(-log_prior[g, j] - 0.5 * pull * pull / precision)
+            against = math.exp(min(-log_prior[g, j] - 0.5 * pull * pull / precision, 600.0))
             against *= math.sqrt(precision * slab) * (count + 2) / (count + 1) ** 2
             included, new = 1.0 / (1.0 + against), 0.0
             mean[g, j] += share * included * pull / precision

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ._ridge import RidgeFit, RidgeProblem
 
 _N_CANDIDATES = 200
 _SWEEPS = 1000
+_HARMONIC = np.sum(1 / np.arange(1, _N_CANDIDATES + 2))  # the total of the prior on their number
 #: Variances that large effects may have, per squared SD: hazard ratios of about 1.1 to 1.9.
 _SLABS = np.array([0.01, 0.04, 0.12, 0.4])
 #: The SD of the large effects' linear predictor above which the likelihood is expanded again.
@@ -45,17 +47,23 @@ def fit_sparse_ridge(
         terms = np.ascontiguousarray((z[:, genes] * member[:, kinds])[order])
         start = effects[genes, kinds]
         points, levels, scores, infos, falls = [], [], [], [], []
-        for point, solver in problem.walk(variances, rhos, terms @ start):
+        nothing = problem.walk([variances[0] * 1e-6], rhos[:1])
+        for point, solver in chain(nothing, problem.walk(variances, rhos, terms @ start)):
             score, info, fall = solver.profile(terms)
             points.append(point)
             # The grid is even in log variance, and the prior is even in the standard deviation.
-            level = point.log_evidence + 0.5 * np.log(point.variance)
-            levels.append(level - start @ (score + 0.5 * info @ start))
+            level = 0.5 * np.log(point.variance) - start @ (score + 0.5 * info @ start)
+            levels.append(point.log_evidence + level)
             scores.append(score + info @ start)
             infos.append(info)
             falls.append(fall)
         own = np.clip([[point.rho] for point in points], 0.1, 0.9) * (member.shape[1] > 1)
         log_prior = np.log(np.where(kinds, own / k, 1 - own) / z.shape[1])
+        # The first point stands for genes that say nothing, and gets half the prior.
+        log_prior[0] = -1e9
+        levels[0] = points[0].log_evidence + np.log(
+            _HARMONIC * len(rhos if k > 1 else [0]) * np.sqrt(variances).sum()
+        )
         rng = np.random.default_rng(0)
         noise = rng.random((_SWEEPS, len(genes) + 2)), rng.normal(size=(_SWEEPS, len(genes)))
         weights, means, chances = sample_effects(
@@ -67,6 +75,7 @@ def fit_sparse_ridge(
         if centre.std() < _FAR:
             break
 
+    falls[0][:] = 0.0
     moved = [
         replace(point, theta=point.theta - fall @ (mean / (weight or 1.0) - start))
         for point, fall, mean, weight in zip(points, falls, means, weights, strict=True)
