@@ -3,21 +3,33 @@
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from ._options import check_choice
-from .compose import SelectOn
+from .compose import OnGenes, SelectOn
 from .feature_selection import (
     BarcodeFilter,
     DEGFilter,
+    GeneRankSelector,
     InteractionCoxSelector,
     MARSASelector,
+    MSDSelector,
     VarianceFilter,
+    VizRankSelector,
 )
-from .models import CoxRiskScore, PCACoxRiskScore, SlidingWindowLogit, SubtypeRidgeCox
-from .preprocessing import Barcoder, ProbeCollapser
+from .models import (
+    CentroidRiskClassifier,
+    CoxRiskScore,
+    PCACoxRiskScore,
+    SlidingWindowLogit,
+    SubtypeRidgeCox,
+)
+from .preprocessing import Barcoder, HousekeepingNormalizer, ProbeCollapser
 
-__all__ = ["cox_filter", "marsa", "recommended", "sliding_window"]
+__all__ = ["cox_filter", "marsa", "msd", "recommended", "sliding_window", "vizrank"]
 
 
 def recommended(max_genes: int | None = None) -> Pipeline:
@@ -168,3 +180,77 @@ def sliding_window(
     probes = [] if probe_map is None else [("probes", ProbeCollapser(probe_map, "mean"))]
     variable = VarianceFilter(0.0, min_iqr, expressed_above=expressed_above, min_expressed=0.25)
     return Pipeline([*probes, ("var", variable), ("risk", SlidingWindowLogit(censored_early=True))])
+
+
+def msd(housekeepers: list[Any] | None = None) -> Pipeline:
+    """Modified steepest descent, with the nearest-centre classifier.
+
+    Parameters
+    ----------
+    housekeepers : list, optional
+        Normalise to these genes first, and then by each gene's median, as the paper does.
+
+    Returns
+    -------
+    Pipeline
+        With the steps ``select`` and ``risk``.
+
+    Examples
+    --------
+    >>> from sksubtype import predict_group, recipes
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> sorted(set(predict_group(recipes.msd().fit(X, y), X)))
+    ['high', 'low', 'unclassified']
+    """
+    first = (
+        []
+        if housekeepers is None
+        else [("norm", HousekeepingNormalizer(housekeepers, center=True))]
+    )
+    return Pipeline([*first, ("select", MSDSelector()), ("risk", CentroidRiskClassifier())])
+
+
+def vizrank(
+    signature: str = "prognostic", network: Any = None, k: int = 1000, horizon: float | None = None
+) -> Pipeline:
+    """GeneRank to narrow the genes, then VizRank to choose up to eight.
+
+    Parameters
+    ----------
+    signature : {"prognostic", "diagnostic"}, default="prognostic"
+        End in a Cox model, for a survival ``y``; or in a support vector machine, for the subtype
+        labels as ``y`` and the genes alone as ``X``.
+    network : edge list or sparse matrix, optional
+        The interactions for GeneRank. Without them it ranks genes by their own evidence.
+    k : int, default=1000
+        How many genes GeneRank passes on.
+    horizon : float, optional
+        When patients count as dead or alive. The paper uses five years; the default is the median
+        event time, because the unit of your times is unknown here.
+
+    Returns
+    -------
+    Pipeline
+        With the steps ``scale``, ``rank`` and ``select``, then ``risk`` or ``classify``.
+
+    Examples
+    --------
+    >>> from sksubtype import recipes
+    >>> from sksubtype.datasets import load_breast_er
+    >>> X, y = load_breast_er()
+    >>> subtype = X.pop("subtype")
+    >>> recipes.vizrank("diagnostic").fit(X, subtype).classes_.tolist()
+    ['ER+', 'ER-']
+    """
+    check_choice("signature", signature, ("prognostic", "diagnostic"))
+    prognostic = signature == "prognostic"
+    svm = OnGenes(CalibratedClassifierCV(SVC(), ensemble=False))
+    return Pipeline(
+        [
+            ("scale", OnGenes(StandardScaler())),
+            ("rank", GeneRankSelector(network, k, by_subtype=prognostic)),
+            ("select", VizRankSelector(horizon=horizon, by_subtype=prognostic)),
+            ("risk", CoxRiskScore(slopes="shared")) if prognostic else ("classify", svm),
+        ]
+    )

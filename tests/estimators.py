@@ -21,6 +21,7 @@ ARGUMENTS = {
     "ProbeCollapser": {"probe_map": PROBES},
     "SelectOn": {"transformer": sksubtype.RankNormalizer(), "selector": sksubtype.VarianceFilter()},
     "StabilitySelector": {"selector": sksubtype.UnivariateCoxSelector(k=3), "n_subsamples": 3},
+    "VizRankSelector": {"max_genes": 4, "n_subsets": 5},
     "SlidingWindowLogit": {"min_auc": 0.7},
 }
 

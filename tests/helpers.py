@@ -26,3 +26,8 @@ def cox_terms(beta, Z, y, strata=None):
 
 def genes_of(X):
     return X.loc[:, [c != "subtype" and not str(c).startswith("clinical__") for c in X]]
+
+
+def robust_z(X):
+    gaps = genes_of(X) - genes_of(X).groupby(X["subtype"]).transform("median")
+    return (3.29 * gaps / (gaps.quantile(0.95) - gaps.quantile(0.05))).clip(-3, 3)

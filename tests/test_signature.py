@@ -35,6 +35,8 @@ PIPELINES = {
     "nested": [sk.PerSubtype(make_pipeline(TOP, sk.PCACoxRiskScore()))],
     "recommended": [sk.recipes.recommended()],
     "short": [sk.recipes.recommended(5)],
+    "centroid": [sk.recipes.msd(["g29"])],
+    "no_centroid": [sk.VarianceFilter(k=0), sk.CentroidRiskClassifier()],
     "windows": [sk.SlidingWindowLogit(10, 20, k=4)],
     "pooled_windows": [sk.SlidingWindowLogit(k=4, by_subtype=False)],
     "search": [

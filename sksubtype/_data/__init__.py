@@ -5,6 +5,7 @@ from .covariates import CovariateCoder
 from .features import make_features
 from .messages import as_text, listing, name_rows, suggest
 from .missing import fill_missing, gene_medians, gene_quantiles
+from .network import adjacency
 from .outcome import (
     Outcome,
     check_risk,
@@ -35,6 +36,7 @@ __all__ = [
     "Outcome",
     "Schema",
     "Table",
+    "adjacency",
     "as_text",
     "check_risk",
     "check_times",

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import typer
 from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
 
 from .._data import make_features, make_outcome, suggest
 from ..datasets import load_breast_er

@@ -3,18 +3,24 @@
 from ._barcode import BarcodeFilter
 from ._cox import InteractionCoxSelector, UnivariateCoxSelector
 from ._deg import DEGFilter
+from ._generank import GeneRankSelector
 from ._marsa import MARSASelector
+from ._msd import MSDSelector
 from ._quantile_logrank import QuantileLogrankSelector
 from ._stability import StabilitySelector
 from ._variance import VarianceFilter
+from ._vizrank import VizRankSelector
 
 __all__ = [
     "BarcodeFilter",
     "DEGFilter",
+    "GeneRankSelector",
     "InteractionCoxSelector",
     "MARSASelector",
+    "MSDSelector",
     "QuantileLogrankSelector",
     "StabilitySelector",
     "UnivariateCoxSelector",
     "VarianceFilter",
+    "VizRankSelector",
 ]

@@ -47,7 +47,7 @@ class Prediction(NamedTuple):
     codes: np.ndarray  # the head's subtypes
     gene_risk: np.ndarray
     cutoff: np.ndarray  # per patient
-    undecided: np.ndarray
+    groups: np.ndarray | None  # unless they come from cutting the risk
     coverage: Coverage
 
 
@@ -126,7 +126,7 @@ def predict(
         cutoff = head.cutoff[codes]
         if rescale is None and head.genes:
             _refuse_shift(head, values, codes, risk)
-    return Prediction(table, codes, risk, cutoff, head.undecided(values, codes), coverage)
+    return Prediction(table, codes, risk, cutoff, head.own_groups(values, codes), coverage)
 
 
 def _check_coverage(coverage: Coverage, least: float) -> None:

@@ -10,9 +10,9 @@ from .._base.nested import can_memorise, foreign_slopes
 from .._data import SUBTYPE
 from .._reach import flatten
 from ..compose import OnGenes, PerSubtype
-from ..models import SlidingWindowLogit
+from ..models import CentroidRiskClassifier, SlidingWindowLogit
 from ..models._linear import LinearRiskModel
-from ._head import Head, LinearHead, ModelHead
+from ._head import CentroidHead, Head, LinearHead, ModelHead
 from ._steps import unsupported
 
 
@@ -36,6 +36,14 @@ def export_head(model: Any, before: list[Any]) -> Head:
         "covariate_coef": hazards.covariate_coef_.to_numpy() if clinical else [],
         "covariate_mean": table["clinical"].to_numpy(),
     }
+    if isinstance(model, CentroidRiskClassifier) and not before:
+        used = np.isfinite(model.scale_.spread)
+        return CentroidHead(
+            genes=genes[used].astype(str).tolist(), medians=model.scale_.centre[:, used],
+            spread=model.scale_.spread[used], centres=model.summary_.to_numpy()[used].T,
+            gain=model.slopes_.to_numpy(), threshold=model.threshold,
+            **model.input_scale_.take(used)._asdict(), **common,
+        )  # fmt: skip
     terms = None if before else _linear_terms(model)
     if terms is None:
         entry = [*before, model][0]

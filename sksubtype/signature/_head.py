@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._data import SUBTYPE, CovariateCoder, Table, as_text, listing
 from ..stats._baseline import Baseline
+from ..stats._clusters import RobustScale, centre_distances, centroid_groups
 from ..stats._scaling import Scale
 
 
@@ -82,8 +83,9 @@ class Head:
         """The risk with the covariates at their training average."""
         raise NotImplementedError
 
-    def undecided(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        return np.zeros(len(codes), dtype=bool)
+    def own_groups(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
+        """The risk groups, unless they come from cutting the risk."""
+        return None
 
 
 @dataclass
@@ -106,6 +108,29 @@ class LinearHead(Head):
 
 
 @dataclass
+class CentroidHead(Head):
+    """``cutoff + gain * lean``, where the lean runs from -1 to 1 between two centres."""
+
+    medians: np.ndarray
+    spread: np.ndarray  # per gene
+    centres: np.ndarray  # low risk, then high
+    gain: np.ndarray
+    threshold: float
+
+    kind = "centroid"
+
+    def _lean(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        z = RobustScale(self.medians, self.spread).apply(values, codes)
+        return centre_distances(z, self.centres.reshape(2, -1))
+
+    def gene_risk(self, values: np.ndarray, codes: np.ndarray, table: Table) -> np.ndarray:
+        return self.cutoff[codes] + self.gain[codes] * self._lean(values, codes)
+
+    def own_groups(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
+        return centroid_groups(self._lean(values, codes), self.threshold)
+
+
+@dataclass
 class ModelHead(Head):
     """Any fitted model, so that it can be validated. It cannot be saved."""
 
@@ -124,4 +149,4 @@ class ModelHead(Head):
         return self.steps[-1].predict(X) - clinical
 
 
-HEADS: dict[str, type[Head]] = {LinearHead.kind: LinearHead}
+HEADS: dict[str, type[Head]] = {head.kind: head for head in (LinearHead, CentroidHead)}

@@ -189,8 +189,9 @@ class Signature:
         return found.gene_risk + self.head.clinical_risk(found.table, found.codes)
 
     def _groups(self, found: Prediction, risk: np.ndarray) -> np.ndarray:
-        groups = call_groups((risk - found.cutoff) * self.head.slope[found.codes])
-        return np.where(found.undecided, "unclassified", groups)
+        if found.groups is not None:
+            return found.groups
+        return call_groups((risk - found.cutoff) * self.head.slope[found.codes])
 
     def _log_hazard_ratio(self, found: Prediction, risk: np.ndarray) -> np.ndarray:
         return (risk - self.head.centre[found.codes]) * self.head.slope[found.codes]

@@ -1,6 +1,14 @@
 """Does a signature hold? External cohorts and null distributions."""
 
 from ._permutation import PermutationResult, permutation_test
+from ._random import RandomSignatures, random_signatures
 from ._validate import Validation, validate
 
-__all__ = ["PermutationResult", "Validation", "permutation_test", "validate"]
+__all__ = [
+    "PermutationResult",
+    "RandomSignatures",
+    "Validation",
+    "permutation_test",
+    "random_signatures",
+    "validate",
+]

@@ -23,10 +23,12 @@ from .._data import (
 from .._options import check_choice
 from ..metrics._censoring import supported_horizons
 from ..signature import Signature
+from ..signature._apply import find_genes
 from ..signature._signature import sample_digests
 from ..stats._baseline import survival_curves
 from ..stats._cox_fit import coefficient_table
 from . import _tables
+from ._random import random_signatures
 from ._tables import Patients, Rows
 
 _KEYS = ["cohort", "subtype", "stratum"]
@@ -57,6 +59,9 @@ class Validation:
         list, or a foreign model with no coefficients.
     pooled : DataFrame
         Random-effects means of the hazard ratios, where two or more cohorts have one.
+    random : DataFrame
+        With `n_random`: the gene list's ``percentile`` among random ones, and the share of those
+        that are ``significant``.
     predictions : DataFrame
         Each patient's ``subtype``, ``time``, ``event``, gene ``score`` and ``group``.
 
@@ -76,6 +81,7 @@ class Validation:
     tests: pd.DataFrame
     calibration: pd.DataFrame
     pooled: pd.DataFrame
+    random: pd.DataFrame
     predictions: pd.DataFrame
 
     @property
@@ -104,6 +110,7 @@ def validate(
     *,
     rescale: str = "cohort",
     horizon: float | None = None,
+    n_random: int = 0,
     probe_map: Any = None,
     min_coverage: float = 0.8,
 ) -> Validation:
@@ -127,6 +134,9 @@ def validate(
     horizon : float, optional
         The time for calibration, which needs the training cohort's unit of time. By default, each
         cohort's median event time.
+    n_random : int, default=0
+        Also place the signature's genes among this many random sets in each cohort, by
+        :func:`random_signatures`.
     probe_map, min_coverage
         As in :class:`~sksubtype.Signature`.
 
@@ -176,6 +186,11 @@ def validate(
         }
         predictions[name] = pd.DataFrame(columns, table.index)
 
+        if n_random and head.genes:
+            rows["random"].append(
+                {"cohort": name} | _among_random(head.genes, X, y, probe_map, n_random)
+            )
+
         whole = bool(head.covariates) and all(column in table.roles for column in head.covariates)
         calibrates = bool(head.baselines) and (whole or not head.covariates)
         if head.covariates and not whole:
@@ -212,7 +227,7 @@ def validate(
 
     frames = {
         title: pd.DataFrame(rows[title])
-        for title in ("concordance", "hazard_ratios", "tests", "calibration")
+        for title in ("concordance", "hazard_ratios", "tests", "calibration", "random")
     }
     return Validation(
         cohorts=pd.DataFrame(rows["cohorts"]).set_index("cohort"),
@@ -220,6 +235,22 @@ def validate(
         predictions=pd.concat(predictions, names=["cohort", "sample"]),
         **frames,
     )
+
+
+def _among_random(
+    genes: list[str], X: Any, y: np.ndarray, probe_map: Any, count: int
+) -> dict[str, Any]:
+    table, own, _ = find_genes(genes, X, probe_map)
+    own = own.loc[:, own.std() > 0]
+    others = table.take(genes=~table.genes.astype(str).isin(own.columns)).to_frame()
+    found = random_signatures(
+        pd.concat([others, own], axis=1),
+        y,
+        n_signatures=count,
+        random_state=0,
+        signature=own.columns,
+    )
+    return found.summary.drop(columns="evidence").iloc[0].to_dict()
 
 
 def _warn(name: Any, overlap: int, groups: np.ndarray, has_genes: bool) -> None:
