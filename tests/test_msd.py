@@ -76,3 +76,11 @@ def test_it_finds_an_either_gene_effect(seed):
     called = groups != "unclassified"
     assert called.mean() > 0.7
     assert ((groups == "high") == either)[called].mean() > 0.85
+
+
+def test_groups_point_the_way_of_the_adjusted_effect():
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=600)
+    X = pd.DataFrame({"clinical__size": size, "g": size + 0.6 * rng.normal(size=600)})
+    y = make_outcome(rng.exponential(np.exp(0.8 * X["g"] - 1.6 * size)), np.ones(600))
+    assert CentroidRiskClassifier().fit(X, y).summary_.eval("high < low").item()

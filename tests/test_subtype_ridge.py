@@ -102,3 +102,17 @@ def test_noise_genes_leave_the_covariates_effect_alone():
     X = X.rename(columns={"g000": "clinical__size"})
     alone = CoxRiskScore().fit(X[["subtype", "clinical__size"]], y).covariate_coef_
     assert_allclose(SubtypeRidgeCox().fit(X, y).covariate_coef_, alone, rtol=0.1)
+
+
+def test_one_modest_gene_is_found_in_a_large_cohort():
+    X, y = make_subtype_survival(4000, 100, n_shared=1, n_specific=0, effect=0.14, random_state=0)
+    assert SubtypeRidgeCox().fit(X, y).large_effect_["g00"] > 0.9
+
+
+def test_noise_says_nothing_about_sharing_and_no_genes_is_the_clinical_model(planted):
+    assert (
+        0.3 < SubtypeRidgeCox().fit(*make_subtype_survival(effect=0, random_state=0)).sharing_ < 0.7
+    )
+    X, y = planted[0].assign(clinical__size=planted[0]["g00"] + planted[0]["g50"]), planted[1]
+    clinical = CoxRiskScore().fit(X[["subtype", "clinical__size"]], y)
+    assert_allclose(SubtypeRidgeCox(max_genes=0).fit(X, y).predict(X), clinical.predict(X))

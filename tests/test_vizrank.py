@@ -77,3 +77,9 @@ def test_the_diagnostic_recipe_finds_markers():
     score = generalized_brier_score(subtype[150:], proba)
     assert score == pytest.approx(brier_score_loss(subtype[150:] == "B", proba[:, 1]))
     assert score < 0.1
+
+
+def test_a_single_neighbour():
+    values, labels = np.random.default_rng(0).normal(size=(5, 3)), np.array(list("aabbc"))
+    score = VizRankSelector().fit(values, labels).projections_["score"][0]
+    assert score == pytest.approx(knn_score(project(values), labels))

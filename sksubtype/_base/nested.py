@@ -12,7 +12,11 @@ from .step import Step
 
 def genes_alone(table: Table, medians: np.ndarray | None) -> Any:
     """The genes for a foreign step: under text names, and with `medians` for missing values."""
-    values = table.values if medians is None else fill_missing(table.values, medians)
+    values = (
+        table.values.astype(float, copy=False)
+        if medians is None
+        else fill_missing(table.values, medians)
+    )
     if not table.is_frame:
         return values
     return pd.DataFrame(values, index=table.index, columns=table.genes.astype(str), copy=False)

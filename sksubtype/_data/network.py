@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .messages import listing
+from .messages import as_text, listing
 
 
 def adjacency(network: Any, genes: pd.Index) -> sparse.csr_array:
@@ -16,7 +16,7 @@ def adjacency(network: Any, genes: pd.Index) -> sparse.csr_array:
     of `genes`, or a square frame labelled by gene.
     """
     size, names = len(genes), genes.astype(str)
-    if sparse.issparse(network):
+    if sparse.issparse(network) or (isinstance(network, np.ndarray) and network.shape[1] != 2):
         if network.shape != (size, size):
             raise ValueError(
                 f"The network matrix has shape {network.shape}, but there are {size} genes. After "
@@ -29,7 +29,7 @@ def adjacency(network: Any, genes: pd.Index) -> sparse.csr_array:
             edges = pd.DataFrame(edges.index.to_numpy()[np.argwhere(edges.to_numpy())])
         if edges.shape[1] < 2:
             raise ValueError("The network must be an edge list of gene pairs, or a sparse matrix.")
-        ends = np.array([names.get_indexer(edges.iloc[:, side].astype(str)) for side in (0, 1)])
+        ends = np.array([names.get_indexer(edges.iloc[:, side].map(as_text)) for side in (0, 1)])
         if size and (ends < 0).all():
             raise ValueError(
                 f"The network names none of the genes: it has {listing(edges.iloc[:2, 0])}, and "

@@ -70,6 +70,11 @@ def make_outcome(time: ArrayLike, event: ArrayLike, event_value: Any = None) -> 
     if times.dtype.kind in "mM":
         raise ValueError("time holds dates or durations. Give numbers, such as days of follow-up.")
     numbers = pd.to_numeric(times, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if (words := np.isnan(numbers) & times.notna()).any():
+        raise ValueError(
+            f"The survival time {listing(times[words].unique())} is not a number in "
+            f"{name_rows(words, times.index)}. Correct it, or leave it empty."
+        )
     _check_times(numbers, times.index)
     return Outcome(numbers, parse_events(events, event_value)).pack()
 

@@ -26,7 +26,7 @@ from .lanes import (
 def _kth_smallest(values: Pointer, n: int, k: int, guess: Lanes) -> Lanes:
     """Exactly, by narrowing two bounds that are always among the values themselves."""
     low, high = full(0.0), full(np.inf)
-    under, over = full(0.0), full(float(n))  # how many are below `low`, and up to `high`
+    under, over = full(-1.0), full(float(n))  # how many are below `low`, and up to `high`
     while True:
         count, below, above = full(0.0), full(0.0), full(np.inf)
         for j in range(n):

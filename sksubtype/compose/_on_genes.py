@@ -237,6 +237,8 @@ class OnGenes(Step):
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
         tags.transformer_tags, tags.target_tags = inner.transformer_tags, inner.target_tags
+        if tags.transformer_tags:
+            tags.transformer_tags.preserves_dtype = ["float64"]
         if is_classifier(self.estimator):
             tags.estimator_type, tags.classifier_tags = inner.estimator_type, inner.classifier_tags
         return tags

@@ -77,9 +77,9 @@ class MSDSelector(SurvivalSelector):
         z = np.nan_to_num(
             RobustScale.of(table.values, table.codes).apply(table.values, table.codes)
         )
-        z = np.ascontiguousarray((z * risk_signs(z, y, table.codes)).T)
-        order, left = np.argsort(z, axis=1).astype(np.uint32), np.array(z.any(axis=1))
         covariates = CovariateCoder.learn(table.covariates).encode(table.covariates)
+        z = np.ascontiguousarray((z * risk_signs(z, y, table.codes, covariates)).T)
+        order, left = np.argsort(z, axis=1).astype(np.uint32), np.array(z.any(axis=1))
         test = SplitTest(y, table.codes, covariates, self.min_share)
         chosen, reached = np.empty(0, dtype=np.intp), [0.0]
 

@@ -104,6 +104,10 @@ class VizRankSelector(Selector):
             return np.arange(len(table.values)), read_classes(table, y, type(self).__name__)[1]
         self.means_ = group_moments(table.values, table.codes).mean
         alive = y.time > supported_horizons(y, self.horizon)[0]
+        if self.horizon is not None and not (y.event & ~alive).any():
+            raise ValueError(
+                f"y holds no event up to horizon={self.horizon}. Check the unit of time."
+            )
         rows = np.flatnonzero(alive | y.event)
         return rows, np.unique(alive[rows], return_inverse=True)[1]
 

@@ -51,14 +51,17 @@ class CentroidRiskClassifier(CalibratedRiskModel):
         z = np.nan_to_num(self.scale_.apply(table.values, table.codes))
         centres = np.zeros((2, z.shape[1]))
         if z.any():
-            signs, genes = risk_signs(z, outcome, table.codes), np.arange(z.shape[1])
+            covariates = self.coder_.encode(table.covariates)
+            signs, genes = risk_signs(z, outcome, table.codes, covariates), np.arange(z.shape[1])
             rows, labels = np.ascontiguousarray((z * signs).T), np.empty((2, len(z)))
             order = np.argsort(rows, axis=1).astype(np.uint32)
             pairs = two_medians(rows, order, genes[:-1], genes[-1:], labels) * signs
-            test = SplitTest(outcome, table.codes, self.coder_.encode(table.covariates), 0.1)
+            test = SplitTest(outcome, table.codes, covariates, 0.1)
             at_start, at_end = test(labels.T)
             best = int(at_end >= at_start)
-            centres = pairs[best, :: int(risk_signs(labels.T, outcome, table.codes)[best])]
+            centres = pairs[
+                best, :: int(risk_signs(labels.T, outcome, table.codes, covariates)[best])
+            ]
         self.summary_ = pd.DataFrame(centres.T, table.genes.rename("gene"), ["low", "high"])
 
     def _raw_score(self, table: Table) -> np.ndarray:

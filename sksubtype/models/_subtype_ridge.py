@@ -9,11 +9,14 @@ import pandas as pd
 from .._data import Outcome, Table
 from .._options import check_choice, check_number
 from ..preprocessing import RankNormalizer
+from ..stats._ridge import fit_ridge
 from ..stats._shorten import shorten
 from ..stats._sparse_ridge import fit_sparse_ridge
-from ._linear import RHOS, VARIANCES, LinearRiskModel, shrunken_fit
+from ._linear import RHOS, LinearRiskModel, shrunken_fit
 
 MAX_PATIENTS = 15_000
+#: The first is next to nothing, which lets large effects stand alone in a big cohort.
+_VARIANCES = (0.002, 0.03, 0.1, 0.3, 1.0, 3.0)
 
 
 class SubtypeRidgeCox(LinearRiskModel):
@@ -103,21 +106,26 @@ class SubtypeRidgeCox(LinearRiskModel):
         count = int(np.isfinite(self.scale_).sum())
         if self.sparse and count:
             variances, rhos = (
-                [v / count for v in VARIANCES[:-1]],
+                [v / count for v in _VARIANCES],
                 RHOS if self.slopes == "subtype" else RHOS[:1],
             )
             fit, chance = fit_sparse_ridge(z, covariates, outcome, table.codes, variances, rhos)
         else:
             fit = shrunken_fit(z, covariates, table, outcome, None, self.slopes)
             chance = np.zeros(z.shape[1])
-        coef = fit.coef
+        coef, plain = fit.coef, fit.covariate_coef
         if self.max_genes is not None and self.max_genes < count:
             coef = shorten(z, coef, table.codes, self.max_genes)
             if self.slopes == "shared":
                 coef[:] = (coef @ np.bincount(table.codes) / len(z))[:, None]
+            # The covariates take back what the dropped genes had explained in their place.
+            score = (z @ coef)[np.arange(len(z)), table.codes]
+            plain = fit_ridge(
+                z[:, :0], covariates, outcome, table.codes, [1.0], [0.0], score
+            ).covariate_coef
         importance = coef**2 @ np.bincount(table.codes)
         best = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
         self.genes_ = table.genes[best].to_numpy(dtype=object)
         self.sharing_ = float(1 - fit.rho)
         self.large_effect_ = pd.Series(chance, table.genes.rename("gene"))
-        return coef, fit.covariate_coef
+        return coef, plain

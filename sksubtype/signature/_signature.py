@@ -88,6 +88,8 @@ class Signature:
         """As `from_estimator`, unchecked, and keeping a model that is not linear as it is."""
         *transformers, last = flatten(model)
         check_is_fitted(last)
+        if transformers and hasattr(last, "schema_") and not last.schema_.from_frame:
+            raise ValueError("A signature finds genes by name, so fit the pipeline on a DataFrame.")
         # From the first foreign step with no plain form, the rest of the model is called as it is.
         first = next(
             (i for i, step in enumerate(transformers) if is_opaque(step)), len(transformers)

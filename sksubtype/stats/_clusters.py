@@ -36,11 +36,13 @@ class RobustScale(NamedTuple):
         return np.clip((values - self.centre[codes]) / self.spread, -_CLIP, _CLIP)
 
 
-def risk_signs(z: np.ndarray, outcome: Outcome, codes: np.ndarray) -> np.ndarray:
-    """-1 for each column of `z` that is higher in longer survivors, and otherwise 1."""
-    line = timeline(*outcome, codes)
-    excess = outcome.event.astype(float)
-    excess[line.order] -= risk_sets(np.zeros(len(z)), line, np.empty((len(z), 0)))[1]
+def risk_signs(
+    z: np.ndarray, outcome: Outcome, codes: np.ndarray, covariates: np.ndarray
+) -> np.ndarray:
+    """-1 for each column of `z` that is higher in those who outlive their covariates; else 1."""
+    line, excess = timeline(*outcome, codes), outcome.event.astype(float)
+    eta = covariates @ CoxProblem(outcome, covariates, codes).fit().coef
+    excess[line.order] -= risk_sets(eta[line.order], line, np.empty((len(z), 0)))[1]
     return np.where(np.einsum("i,ij->j", excess, z) < 0, -1.0, 1.0)
 
 

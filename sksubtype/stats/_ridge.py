@@ -86,9 +86,11 @@ def fit_ridge(
     codes: np.ndarray,
     variances: Sequence[float],
     rhos: Sequence[float],
+    offset: np.ndarray | None = None,
 ) -> RidgeFit:
     problem = RidgeProblem(features, covariates, outcome, codes)
-    points = [point for point, _ in problem.walk(variances, rhos)]
+    known = 0.0 if offset is None else offset[problem.line.order]
+    points = [point for point, _ in problem.walk(variances, rhos, known)]
     return problem.average(points, softmax([point.log_evidence for point in points]))
 
 

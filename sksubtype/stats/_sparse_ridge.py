@@ -13,6 +13,8 @@ from ._penalised import Solver
 from ._ridge import RidgeFit, RidgeProblem
 
 _N_CANDIDATES = 200
+_UNSEEN_EVIDENCE = 0.68  # a typical Bayes factor of a small effect on a term that is no candidate
+_STAND_IN = 0.09  # the least variance of the ridge that can represent them
 _SWEEPS = 1000
 _HARMONIC = np.sum(1 / np.arange(1, _N_CANDIDATES + 2))  # the total of the prior on their number
 #: Variances that large effects may have, per squared SD: hazard ratios of about 1.1 to 1.9.
@@ -59,6 +61,11 @@ def fit_sparse_ridge(
             falls.append(fall)
         own = np.clip([[point.rho] for point in points], 0.1, 0.9) * (member.shape[1] > 1)
         log_prior = np.log(np.where(kinds, own / k, 1 - own) / z.shape[1])
+        # Effects on other terms go unseen. Summing over their number multiplies the odds of each
+        # seen one by 1 / (1 - their share * their mean Bayes factor). That is fair only where the
+        # ridge is strong enough to stand in for them when predicting.
+        stands_in = [point.variance * z.shape[1] >= _STAND_IN for point in points]
+        log_prior[stands_in] -= np.log(1 - (1 - len(genes) / effects.size) * _UNSEEN_EVIDENCE)
         # The first point stands for genes that say nothing, and gets half the prior.
         log_prior[0] = -1e9
         levels[0] = points[0].log_evidence + np.log(
@@ -83,7 +90,8 @@ def fit_sparse_ridge(
     fit = problem.average(moved, weights)
     large = effects[:, :1] + (effects[:, 1:] if member.shape[1] > 1 else 0.0)
     chance = np.minimum(np.bincount(genes, chances, z.shape[1]), 1.0)
-    return replace(fit, coef=fit.coef + large), chance
+    rho = fit.rho + weights[0] * np.mean(rhos) * (k > 1)  # no signal says nothing about sharing
+    return replace(fit, coef=fit.coef + large, rho=rho), chance
 
 
 def _candidates(

@@ -157,7 +157,7 @@ def random_signatures(
         len(genes), size, n_signatures, check_random_state(random_state).randint(2**31)
     )
     null, counts = np.empty((len(data), draws.count), np.float32), np.zeros((2, len(genes)), int)
-    step, lock = padded(max(2**19 // len(y), 64)), threading.Lock()
+    step, lock = padded(max(2**19 // max(map(len, matrices)), 64)), threading.Lock()
 
     def work(start: int) -> None:
         sets = draws.chunk(start, min(start + step, draws.count))

@@ -28,7 +28,7 @@ from ..signature._signature import sample_digests
 from ..stats._baseline import survival_curves
 from ..stats._cox_fit import coefficient_table
 from . import _tables
-from ._random import random_signatures
+from ._random import MAX_SIZE, random_signatures
 from ._tables import Patients, Rows
 
 _KEYS = ["cohort", "subtype", "stratum"]
@@ -243,6 +243,13 @@ def _among_random(
     table, own, _ = find_genes(genes, X, probe_map)
     own = own.loc[:, own.std() > 0]
     others = table.take(genes=~table.genes.astype(str).isin(own.columns)).to_frame()
+    if own.shape[1] > min(MAX_SIZE, others.shape[1]):
+        warnings.warn(
+            f"A signature of {own.shape[1]} genes is too long to compare with random ones; the "
+            f"limit is {MAX_SIZE}, or half the genes. Shorten it with max_genes.",
+            stacklevel=3,
+        )
+        return {"percentile": np.nan}
     found = random_signatures(
         pd.concat([others, own], axis=1),
         y,
