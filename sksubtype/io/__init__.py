@@ -1,0 +1,17 @@
+"""Read the files that GEO, cBioPortal, Xena and GDC give, and join them into a cohort."""
+
+from ._annotation import read_edges, read_gene_list, read_gmt, read_probe_map
+from ._clinical import read_clinical
+from ._cohort import Cohort, load_cohort
+from ._expression import read_expression
+
+__all__ = [
+    "Cohort",
+    "load_cohort",
+    "read_clinical",
+    "read_edges",
+    "read_expression",
+    "read_gene_list",
+    "read_gmt",
+    "read_probe_map",
+]

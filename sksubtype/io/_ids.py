@@ -1,0 +1,42 @@
+"""Sample ids, and TCGA barcodes in particular."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+_BARCODE = re.compile(r"(TCGA-\w\w-\w{4})(?:-(\d\d)[A-Z]?(?:-.*)?)?")
+#: TCGA's sample types for a primary solid tumour, and for primary blood and marrow cancers.
+PRIMARY = ("01", "03", "09")
+_ID_NAMES = (
+    *("sample", "sampleid", "samplename", "geoaccession", "submitterid", "casesubmitterid"),
+    *("casessubmitterid", "barcode", "bcrpatientbarcode", "id", "patientid", "patient"),
+)
+
+
+def plain_name(name: object) -> str:
+    """Lower-case letters and digits alone."""
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def is_sample_heading(name: object) -> bool:
+    return plain_name(name) in _ID_NAMES
+
+
+def find_id_column(texts: pd.DataFrame) -> str:
+    by_name = {plain_name(name): name for name in texts.columns[::-1]}
+    return next((by_name[name] for name in _ID_NAMES if name in by_name), texts.columns[0])
+
+
+def match_key(sample: str) -> str:
+    """One spelling for an id and for what R's ``make.names`` or a change of case makes of it."""
+    return re.sub(r"^X(?=\d)", "", re.sub(r"[-._ ]", "-", sample.strip().upper()))
+
+
+def describe(samples: Iterable[str]) -> pd.DataFrame:
+    """Each id's ``key`` (the patient, for a barcode), ``kind`` (a barcode's type) and ``full``."""
+    rows = []
+    for full in map(match_key, samples):
+        barcode = _BARCODE.fullmatch(full)
+        rows.append((barcode[1], barcode[2] or "", full) if barcode else (full, "", full))
+    return pd.DataFrame(rows, columns=["key", "kind", "full"], dtype=object)
