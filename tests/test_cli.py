@@ -1,16 +1,143 @@
+import csv
+from html.parser import HTMLParser
+
 import pandas as pd
+import pytest
 from typer.testing import CliRunner
 
+from sksubtype import Signature, recipes
 from sksubtype.cli import app
+from sksubtype.cli._options import Method
+from sksubtype.datasets import make_subtype_survival
+from sksubtype.report import Report
 
 
 def run(*words):
     return CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
 
 
-def test_discover_on_the_built_in_cohort(tmp_path):
-    result = run("discover", "--out", tmp_path)
-    assert result.exit_code == 0
+def save(folder, seed=0, genes=None, subtypes=None, **options):
+    X, y = make_subtype_survival(160, 12, random_state=seed, **{"effect": 1.1} | options)
+    X = X.set_axis([f"P{seed}_{i}" for i in X.index]).rename(columns=genes or {})
+    clinical = pd.DataFrame(
+        {"months": y["time"], "status": 1 + y["event"], "age": range(160)}, X.index
+    )
+    folder.mkdir(exist_ok=True)
+    clinical.assign(subtype=X.pop("subtype").replace(subtypes or {})).to_csv(
+        folder / "clinical.csv"
+    )
+    X.T.to_csv(folder / "expression.tsv", sep="\t")
+    files = [folder / "expression.tsv", folder / "clinical.csv"]
+    return [*files, "--time", "months", "--event", "status", "--event-value", "2"]
+
+
+def test_the_built_in_cohort_and_earlier_results(tmp_path):
+    result = run("discover", "--out", tmp_path, "--repeats", 1)
     assert "concordance" in result.output
     assert len(pd.read_csv(tmp_path / "genes.csv")) == 76
-    assert run("discover", "--out", tmp_path).exit_code == 1
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    again = run("discover", "--out", tmp_path, "--method", "marsa")
+    assert (again.exit_code, "--overwrite" in again.output) == (1, True)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert run("discover", "--out", tmp_path, "--method", "marsa", "--overwrite").exit_code == 0
+
+
+@pytest.mark.parametrize("method", list(Method))
+def test_discover_then_validate(tmp_path, method):
+    options = ["--method", method.value, "--covariates", "age", "--repeats", 1]
+    assert (
+        run("discover", *save(tmp_path / "a"), *options, "--out", tmp_path / "found").exit_code == 0
+    )
+    signature = tmp_path / "found/signature.json"
+    result = run("validate", signature, *save(tmp_path / "b", 1), "--out", tmp_path / "valid")
+    assert result.exit_code == 0, result.output
+    assert ("b: yes" in result.output) == bool(Signature.load(signature).genes)
+    assert "clinical" in set(pd.read_csv(tmp_path / "valid/concordance.csv")["model"])
+
+
+def test_every_recipe_is_a_method():
+    assert sorted(Method) == sorted(recipes.__all__)
+
+
+def test_nothing_found_is_a_report_too(tmp_path):
+    result = run(
+        "discover",
+        *save(tmp_path, effect=0),
+        "--out",
+        tmp_path / "out",
+        "--permutations",
+        3,
+        "--subtype",
+        "none",
+    )
+    assert "Not shown" in result.output
+    assert "Nothing was found" in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_gene_list_in_two_cohorts(tmp_path):
+    (tmp_path / "list.txt").write_text("g00\t1\ng01\t-1\n")
+    files = [*save(tmp_path / "a")[:2], *save(tmp_path / "b", 1)]
+    result = run(
+        "validate", tmp_path / "list.txt", *files, "--random", 50, "--out", tmp_path / "out"
+    )
+    assert result.output.count("yes, concordance") == 2
+    assert (pd.read_csv(tmp_path / "out/pooled.csv")["hr_lower"] > 1).all()
+
+
+def test_benchmark(tmp_path):
+    options = ["--method", "msd", "--method", "recommended", "--covariates", "age", "--repeats", 1]
+    result = run("benchmark", *save(tmp_path), *options, "--out", tmp_path / "out")
+    assert "recommended, with concordance" in result.output
+    assert pd.read_csv(tmp_path / "out/summary.csv")["estimator"].tolist() == [
+        "msd",
+        "recommended",
+        "clinical",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda words: [*words, "--subtype", "subtpye"], "nearest names are 'subtype'"),
+        (lambda words: words[:-2], "Pass --event-value=2"),
+        (lambda words: ["absent.csv", "missing.csv"], "no file"),
+        (lambda words: [*words, "--covariates", "age,months"], "is the outcome"),
+    ],
+)
+def test_a_user_s_error_is_one_line_and_writes_nothing(tmp_path, change, message):
+    result = run("discover", *change(save(tmp_path)), "--out", tmp_path / "out")
+    assert (result.exit_code, len(result.output.splitlines())) == (1, 1)
+    assert message in result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_users_text_stays_text(tmp_path):
+    names = {
+        "genes": {"g00": "<script>", "g01": "=1+1", "g02": r"$\bad$"},
+        "subtypes": {"A": "=2+2", "B": "<script>b"},
+    }
+    assert run("discover", *save(tmp_path, **names), "--out", tmp_path / "out").exit_code == 0
+    tags, words, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = (
+        lambda tag, attributes: tags.append(tag),
+        words.append,
+    )
+    parser.feed((tmp_path / "out/report.html").read_text())
+    assert "script" not in tags
+    assert {"<script>", "=1+1", "<script>b"} <= set(words)
+    cells = {
+        cell
+        for path in (tmp_path / "out").glob("*.csv")
+        for row in csv.reader(path.read_text().splitlines())
+        for cell in row
+    }
+    assert {"'=1+1", "'=2+2"} <= cells
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_a_failed_write_leaves_earlier_results_whole(tmp_path):
+    Report("First", {}).write(tmp_path)
+    with pytest.raises(OSError, match="directory"):
+        Report("Second", {}, {"no/such.csv": pd.DataFrame()}).write(tmp_path, overwrite=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+    assert "First" in (tmp_path / "report.html").read_text()

@@ -1,65 +1,181 @@
 """The ``sksubtype`` command."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 import typer
-from sklearn.model_selection import cross_val_score
+from typer import Argument, Option
 
-from .._data import make_features, make_outcome, suggest
-from ..datasets import load_breast_er
-from ..feature_selection import InteractionCoxSelector, UnivariateCoxSelector
-from ..model_selection import SurvivalKFold
-from ..recipes import recommended
+from .._version import __version__
+from ..io import read_gene_list, read_probe_map
+from ..report import benchmark_report, discovery_report, validation_report
+from ..signature import Signature
+from . import _options as o
+from ._running import build, command_line, finish, read_cohorts, running
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
+_FORMATS = "CSV, TSV, Excel, Parquet or GCT; a GEO series matrix; a cBioPortal or GDC folder."
+_PAIRS = "An expression file and then a clinical file, for each cohort."
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(__version__)
+        raise typer.Exit
+
 
 @app.callback()
-def main() -> None:
-    """Find and validate prognostic gene signatures."""
+def main(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find and validate prognostic gene signatures, within and across tumour subtypes."""
 
 
 @app.command()
 def discover(
-    out: Annotated[Path, typer.Option(help="The folder for the results.")],
-    expression: Annotated[Path | None, typer.Argument(help="CSV: samples by genes.")] = None,
-    clinical: Annotated[Path | None, typer.Argument(help="CSV: time, event, subtype.")] = None,
-    seed: Annotated[int, typer.Option(help="The seed of the folds.")] = 0,
+    out: o.Out,
+    expression: Annotated[Path | None, Argument(help=_FORMATS, show_default=False)] = None,
+    clinical: Annotated[
+        Path | None,
+        Argument(
+            help="Survival by sample id. A series matrix or study folder holds its own.",
+            show_default=False,
+        ),
+    ] = None,
+    method: Annotated[o.Method, Option(help="Ours, or a paper's pipeline.")] = o.Method.recommended,
+    max_genes: o.MaxGenes = 30,
+    fdr: Annotated[float, Option(min=0, max=1, help="The screen's false discovery rate.")] = 0.05,
+    repeats: o.Repeats = 3,
+    permutations: Annotated[
+        int, Option(min=0, help="Shuffles for a p-value; each costs five fits.")
+    ] = 0,
+    time: o.Time = None,
+    event: o.Event = None,
+    event_value: o.EventValue = None,
+    subtype: o.Subtype = "auto",
+    covariates: o.Covariates = None,
+    genes_in: o.GenesIn = None,
+    decimal: o.Decimal = None,
+    jobs: o.Jobs = 1,
+    seed: o.Seed = 0,
+    overwrite: o.Overwrite = False,
 ) -> None:
-    """Screen genes and cross-validate a risk model. With no files, use a built-in cohort."""
-    try:
-        if (out / "genes.csv").exists():
-            raise ValueError(f"{out} already holds results. Choose another --out.")
-        X, y = load_breast_er() if expression is None else _read(expression, clinical)
-        selector = InteractionCoxSelector() if "subtype" in X else UnivariateCoxSelector()
-        genes = selector.fit(X, y).results_
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*left untested")
-            scores = cross_val_score(
-                recommended(30), X, y,
-                cv=SurvivalKFold(5, shuffle=True, random_state=seed), error_score="raise",
-            )  # fmt: skip
-        out.mkdir(parents=True, exist_ok=True)
-        genes.to_csv(out / "genes.csv")
-    except (ValueError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1) from None
-    typer.echo(f"{len(X)} patients, {y['event'].sum()} events, {len(genes)} genes")
-    typer.echo(f"Prognostic at FDR 0.05: {len(selector.genes_)} genes")
-    typer.echo(f"Cross-validated concordance, within subtype: {np.nanmean(scores):.3f}")
-    typer.echo(f"Wrote {out / 'genes.csv'}")
+    """Find prognostic genes and a cross-validated signature.
+
+    Writes report.html, genes.csv and signature.json. With no files it uses a built-in cohort.
+    """
+    with running(out, overwrite) as notes:
+        (cohort,) = read_cohorts(list(filter(None, [expression, clinical])), locals()).values()
+        report = discovery_report(
+            cohort,
+            build(method, max_genes),
+            fdr=fdr,
+            n_repeats=repeats,
+            n_permutations=permutations,
+            random_state=seed,
+            n_jobs=jobs,
+            command=command_line(),
+            notes=notes,
+        )
+        finish(report, out, overwrite)
 
 
-def _read(expression: Path, clinical: Path | None) -> tuple[pd.DataFrame, np.ndarray]:
-    if clinical is None:
-        raise ValueError("Give the clinical file after the expression file.")
-    table = pd.read_csv(clinical, index_col=0)
-    for name in ("time", "event"):
-        if name not in table:
-            raise ValueError(f"{clinical} has no column {name!r}. {suggest(name, table.columns)}")
-    X = make_features(pd.read_csv(expression, index_col=0), table.get("subtype"), table[[]])
-    return X, make_outcome(table["time"], table["event"])
+@app.command()
+def validate(
+    out: o.Out,
+    signature: Annotated[
+        Path, Argument(help="A signature.json; or a gene on each line, with or without a weight.")
+    ],
+    files: Annotated[list[Path], Argument(help=_PAIRS)],
+    probe_map: Annotated[
+        Path | None, Option(help="A table or GPL file from probes to genes.")
+    ] = None,
+    strata: Annotated[
+        str | None, Option(help="Also report within this covariate's levels.")
+    ] = None,
+    rescale: Annotated[
+        o.Rescale, Option(help="Whose scale the genes are put on.")
+    ] = o.Rescale.cohort,
+    horizon: Annotated[float | None, Option(min=0, help="The time for calibration.")] = None,
+    random: Annotated[int, Option(min=0, help="Random gene lists to compare with.")] = 0,
+    min_coverage: Annotated[
+        float, Option(min=0, max=1, help="The least share of the signature present.")
+    ] = 0.8,
+    time: o.Time = None,
+    event: o.Event = None,
+    event_value: o.EventValue = None,
+    subtype: o.Subtype = "auto",
+    covariates: o.Covariates = None,
+    genes_in: o.GenesIn = None,
+    decimal: o.Decimal = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Test a signature, or a published gene list, in other cohorts.
+
+    Covariates default to those that the signature was trained with.
+    """
+    with running(out, overwrite) as notes:
+        is_saved = signature.suffix.lower() == ".json"
+        frozen = (
+            Signature.load(signature)
+            if is_saved
+            else Signature.from_genes(read_gene_list(signature))
+        )
+        covariates = covariates or [
+            name.removeprefix("clinical__") for name in frozen.head.covariates
+        ]
+        report = validation_report(
+            frozen,
+            read_cohorts(files, locals()),
+            strata=strata,
+            rescale=rescale.value,
+            horizon=horizon,
+            n_random=random,
+            probe_map=probe_map and read_probe_map(probe_map),
+            min_coverage=min_coverage,
+            command=command_line(),
+            notes=notes,
+        )
+        finish(report, out, overwrite)
+
+
+@app.command()
+def benchmark(
+    out: o.Out,
+    files: Annotated[list[Path] | None, Argument(help=_PAIRS, show_default=False)] = None,
+    method: Annotated[
+        list[o.Method] | None, Option(help="Repeatable. Default: all.", show_default=False)
+    ] = None,
+    max_genes: o.MaxGenes = 30,
+    repeats: o.Repeats = 3,
+    time: o.Time = None,
+    event: o.Event = None,
+    event_value: o.EventValue = None,
+    subtype: o.Subtype = "auto",
+    covariates: o.Covariates = None,
+    genes_in: o.GenesIn = None,
+    decimal: o.Decimal = None,
+    jobs: o.Jobs = 1,
+    seed: o.Seed = 0,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Compare methods on the same cross-validation folds.
+
+    An interrupted run resumes when repeated. With no files it uses a built-in cohort.
+    """
+    with running(out, overwrite) as notes:
+        cohorts = read_cohorts(files, locals())
+        report = benchmark_report(
+            {name.value: build(name, max_genes) for name in method or o.Method},
+            cohorts,
+            n_repeats=repeats,
+            checkpoint=out / ".fits",
+            random_state=seed,
+            n_jobs=jobs,
+            command=command_line(),
+            notes=notes,
+        )
+        finish(report, out, overwrite)

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._data import consolidate, read_subtype, take_rows
+from .._progress import progress_bar
 from .._reach import reach
 from ._split import read_cv
 
@@ -60,7 +61,9 @@ def cross_val_risk(
     """
     X = consolidate(X, y)
     splits = list(read_cv(cv).split(X, y, groups))
-    folds = Parallel(n_jobs)(delayed(_predict_fold)(estimator, X, y, *split) for split in splits)
+    tasks = (delayed(_predict_fold)(estimator, X, y, *split) for split in splits)
+    finished = Parallel(n_jobs, return_as="generator")(tasks)
+    folds = list(progress_bar(finished, "Folds", len(splits), None))
     result = pd.concat(folds, keys=range(len(folds)), names=["fold"]).reset_index("fold")
     result = result.sort_index(kind="stable")
     return result.set_axis(X.index[result.index]) if isinstance(X, pd.DataFrame) else result

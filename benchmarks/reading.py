@@ -1,0 +1,48 @@
+"""Reading a table of 1,000 patients by 20,000 genes, beside pandas; and where discover's time goes."""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from common import cohort_parser, seconds, show
+from pyarrow import csv
+
+from sksubtype.io import load_cohort, read_expression
+from sksubtype.report import _discovery, discovery_report
+
+folder = cohort_parser(__doc__).parse_args().data / "gastric_gse26901"
+values = np.random.default_rng(0).normal(8, 2, (1000, 20_000)).round(4)
+frame = pd.DataFrame(values).add_prefix("gene").rename("sample{}".format)
+rows = []
+with tempfile.TemporaryDirectory() as scratch:
+    path = Path(scratch, "expression.csv")
+    for genes_in, table in {"columns": frame, "rows": frame.T}.items():
+        csv.write_csv(pa.Table.from_pandas(table.reset_index()), path)
+        ours = seconds(partial(read_expression, path))
+        peer = seconds(partial(pd.read_csv, path, index_col=0))
+        rows.append(
+            {"Genes in": genes_in, "Seconds": ours, f"pandas {pd.__version__}": peer / ours}
+        )
+    show(rows)
+
+    marks = []
+
+    def timed(*args, analyse=_discovery.discover, **options):
+        marks.append(time.perf_counter())
+        found = analyse(*args, **options)
+        marks.append(time.perf_counter())
+        return found
+
+    _discovery.discover, start = timed, time.perf_counter()
+    discovery_report(load_cohort(folder / "expression.csv.gz", folder / "clinical.csv")).write(
+        scratch
+    )
+    reading, computing, drawing = np.diff([start, *marks, time.perf_counter()])
+    print(
+        f"discover: reading {reading:.1f} s, computing {computing:.1f} s, drawing and writing "
+        f"{drawing:.1f} s"
+    )

@@ -1,0 +1,8 @@
+"""Whole analyses as a folder of results, around one self-contained HTML report."""
+
+from ._benchmark import benchmark_report
+from ._discovery import discovery_report
+from ._page import Report
+from ._validation import validation_report
+
+__all__ = ["Report", "benchmark_report", "discovery_report", "validation_report"]

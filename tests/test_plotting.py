@@ -1,0 +1,43 @@
+import matplotlib.pyplot as plt
+import numpy as np
+from numpy.testing import assert_allclose
+from statsmodels.duration.survfunc import SurvfuncRight
+
+from sksubtype import plotting
+from sksubtype.stats import cox_fit, cox_screen
+
+
+def test_kaplan_meier_curves_and_numbers_at_risk(planted):
+    X, y = planted
+    ax = plt.subplots()[1]
+    assert plotting.KaplanMeierDisplay.from_predictions(y, X["subtype"], ax=ax).ax_ is ax
+    own = y[X["subtype"] == "A"]
+    expected, (times, heights) = SurvfuncRight(own["time"], own["event"]), ax.lines[0].get_data()
+    assert_allclose(np.asarray(heights)[np.isin(times, expected.surv_times)], expected.surv_prob)
+    numbers = [(note.xy[0], int(note.get_text())) for note in ax.texts if note.get_text().isdigit()]
+    for time, shown in numbers[: len(numbers) // 2]:
+        assert shown == (own["time"] >= time).sum()
+    assert numbers[0] == (0, 200)
+
+
+def test_slopes_are_grouped_by_pattern(planted):
+    screen = cox_screen(*planted)
+    lines = {
+        line.get_label().split()[0]: line
+        for line in plotting.SlopeDisplay.from_results(screen, "BA").ax_.lines
+    }
+    own = screen[screen["pattern"] == "specific"]
+    assert_allclose(
+        lines["specific"].get_data(), [own.eval("coef_B / se_B"), own.eval("coef_A / se_A")]
+    )
+
+
+def test_a_forest_keeps_a_row_for_a_term_without_an_estimate(planted):
+    X, y = planted
+    table = cox_fit(X[["g00"]].assign(**{"$flat": 1.0}), y)
+    display = plotting.ForestDisplay.from_results(table)
+    display.figure_.canvas.draw()
+    assert [note.get_text()[:4] for note in display.ax_.texts] == [
+        f"{table['hr'].iloc[0]:.2f}",
+        "no e",
+    ]
