@@ -48,7 +48,7 @@ def test_no_recipe_leaks(name):
         cross_val_score(
             getattr(recipes, name)(), *noise(120, 1000, seed), cv=SurvivalKFold(2)
         ).mean()
-        for seed in range(6)
+        for seed in range(10)
     ]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.045)
 

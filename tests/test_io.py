@@ -121,6 +121,7 @@ def test_ids_that_look_like_numbers_are_matched_as_text(tmp_path):
         ({"expression": EXPRESSION.replace(",S", ",T")}, "No sample id is in both"),
         ({"expression": EXPRESSION.replace("S3", "S1")}, "'S1' occur twice"),
         ({"expression": "S1,S2,S3\n1.5,2,3\n4,5,6\n"}, "rows have no names"),
+        ({"clinical": "sample;time;event\nS1;1.234;1\nS2;800;0\n"}, "decimal or a thousand"),
         ({"clinical": CLINICAL + "S1,9,1,AC,71\n"}, "disagree for 'S1'"),
         ({"clinical": CLINICAL.replace("time", "tmie")}, "nearest names are 'tmie'"),
         ({"clinical": CLINICAL.replace("3.25", ">72")}, "not a number in row 'S1'"),
@@ -145,3 +146,57 @@ def test_an_unclear_orientation_is_not_guessed(tmp_path):
 def test_an_edge_list_without_a_header_keeps_its_first_edge(tmp_path):
     (tmp_path / "edges.txt").write_text("TP53 MDM2\nEGFR GRB2\nKRAS RAF1\n")
     assert io.read_edges(tmp_path / "edges.txt")["gene1"].tolist() == ["TP53", "EGFR", "KRAS"]
+
+
+NUMBERED = {"expression": EXPRESSION.replace(",S", ","), "clinical": CLINICAL.replace("\nS", "\n")}
+
+
+@pytest.mark.parametrize("heading", ["sample", "patient_no"])
+def test_r_s_row_numbers_are_not_ids(tmp_path, heading):
+    def as_r(text):
+        return "".join(f'"{i or ""}",{line}\n' for i, line in enumerate(text.splitlines()))
+
+    assert_right(
+        load(
+            tmp_path,
+            as_r(NUMBERED["expression"]),
+            as_r(NUMBERED["clinical"].replace("sample", heading)),
+        )
+    )
+
+
+def test_whole_number_ids_are_never_taken_from_the_wrong_place(tmp_path):
+    load(tmp_path, **NUMBERED)
+    clinical = pd.read_csv(tmp_path / "c.csv").rename(columns={"sample": "pid"}).iloc[::-1]
+    counts = pd.DataFrame({"A": [3, 1, 2], "B": [5, 6, 7]}, pd.RangeIndex(1, 4, name="sample"))
+    assert io.load_cohort(counts, clinical).X["B"].to_dict() == {"2": 6, "1": 5, "3": 7}
+    entrez = load(tmp_path, "gene,1,2,4\n1,5,6,7\n2,0,0,1\n3,1,0,0\n", NUMBERED["clinical"])
+    assert entrez.X["1"].to_dict() == {"1": 5, "2": 6}
+    obs = pd.DataFrame({"sample": ["3", "1", "2"], "time": 1, "event": 1}, ["1", "2", "3"])
+    annotated = SimpleNamespace(
+        obs=obs, obs_names=obs.index, to_df=lambda: counts.set_axis(obs.index)
+    )
+    assert io.load_cohort(annotated).X["B"].tolist() == [5, 6, 7]
+
+
+def test_labels_in_a_frame_are_cleaned_as_in_a_file():
+    labels = ["+", "-", "+ ", "[Not Available]"]
+    clinical = pd.DataFrame({"time": 1, "event": 1, "subtype": labels}, list("abcd"))
+    assert io.load_cohort(None, clinical).X["subtype"].tolist() == ["+", "-", "+"]
+
+
+def test_an_event_never_takes_the_follow_up_time():
+    clinical = pd.DataFrame(
+        {"death": [5, None, None], "seen": [2, 3, 4], "event": [1, 1, 0]}, list("abc")
+    )
+    assert io.load_cohort(None, clinical, ["death", "seen"], "event").y.tolist() == [
+        (True, 5),
+        (False, 4),
+    ]
+
+
+@pytest.mark.parametrize("text", ["gene,HR\nTP53,0.5\n", "TP53,7157\nEGFR,1956\n"])
+def test_a_gene_list_s_second_column_must_be_weights(tmp_path, text):
+    (tmp_path / "genes.csv").write_text(text)
+    with pytest.raises(ValueError, match="not weights"):
+        io.read_gene_list(tmp_path / "genes.csv")

@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import cox_terms, genes_of
 from numpy.testing import assert_allclose
@@ -116,3 +117,11 @@ def test_noise_says_nothing_about_sharing_and_no_genes_is_the_clinical_model(pla
     X, y = planted[0].assign(clinical__size=planted[0]["g00"] + planted[0]["g50"]), planted[1]
     clinical = CoxRiskScore().fit(X[["subtype", "clinical__size"]], y)
     assert_allclose(SubtypeRidgeCox(max_genes=0).fit(X, y).predict(X), clinical.predict(X))
+
+
+def test_genes_measured_in_a_few_patients_get_no_large_weights(planted):
+    X, y = planted
+    for j, rows in enumerate(np.argsort(y["time"])[:30].reshape(10, 3)):
+        X[f"rare{j}"] = pd.Series([1.0, 2.0, 9.0], rows)
+    model = SubtypeRidgeCox(max_genes=4).fit(X, y)
+    assert sorted(model.genes_) == ["g00", "g01", "g02", "g03"]

@@ -67,7 +67,7 @@ def discover(
 
     Writes report.html, genes.csv and signature.json. With no files it uses a built-in cohort.
     """
-    with running(out, overwrite) as notes:
+    with running(out, overwrite, "genes.csv") as notes:
         (cohort,) = read_cohorts(list(filter(None, [expression, clinical])), locals()).values()
         report = discovery_report(
             cohort,
@@ -94,7 +94,7 @@ def validate(
         Path | None, Option(help="A table or GPL file from probes to genes.")
     ] = None,
     strata: Annotated[
-        str | None, Option(help="Also report within this covariate's levels.")
+        str | None, Option(help="Also report within this column's levels; it joins the covariates.")
     ] = None,
     rescale: Annotated[
         o.Rescale, Option(help="Whose scale the genes are put on.")
@@ -117,7 +117,7 @@ def validate(
 
     Covariates default to those that the signature was trained with.
     """
-    with running(out, overwrite) as notes:
+    with running(out, overwrite, "tests.csv") as notes:
         is_saved = signature.suffix.lower() == ".json"
         frozen = (
             Signature.load(signature)
@@ -127,6 +127,8 @@ def validate(
         covariates = covariates or [
             name.removeprefix("clinical__") for name in frozen.head.covariates
         ]
+        if strata and strata not in ",".join(covariates).split(","):
+            covariates = [*covariates, strata]
         report = validation_report(
             frozen,
             read_cohorts(files, locals()),
@@ -166,7 +168,7 @@ def benchmark(
 
     An interrupted run resumes when repeated. With no files it uses a built-in cohort.
     """
-    with running(out, overwrite) as notes:
+    with running(out, overwrite, "folds.csv") as notes:
         cohorts = read_cohorts(files, locals())
         report = benchmark_report(
             {name.value: build(name, max_genes) for name in method or o.Method},

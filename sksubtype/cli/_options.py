@@ -38,7 +38,7 @@ Time = Annotated[
     list[str] | None,
     Option(
         help="The follow-up column. Default: 'time', or cBioPortal's or Xena's overall survival. "
-        "Repeat it to use each patient's first value.",
+        "Repeat it to give the time of death, then of last follow-up.",
         **_READING,
     ),
 ]

@@ -17,6 +17,8 @@ from ..io import load_cohort
 from ..report import Report
 from ..report._page import check_folder, count
 
+#: A file that only discover, validate or benchmark writes.
+_HALLMARKS = ("genes.csv", "tests.csv", "folds.csv")
 _BUILT_IN = (
     "This is the built-in cohort GSE7390, with ER status as the subtype. Its 76 genes were chosen "
     "as prognostic in an earlier study."
@@ -24,7 +26,7 @@ _BUILT_IN = (
 
 
 @contextmanager
-def running(out: Path, overwrite: bool) -> Iterator[list[str]]:
+def running(out: Path, overwrite: bool, own_file: str) -> Iterator[list[str]]:
     """Check `out` before any work; collect warnings as notes; end a user's error in one line."""
     notes: list[str] = []
     seen = set()
@@ -37,7 +39,9 @@ def running(out: Path, overwrite: bool) -> Iterator[list[str]]:
             typer.echo(f"Note: {message}", err=True)
 
     try:
-        check_folder(out, ["report.html", "genes.csv", "signature.json"], overwrite)
+        if any((out / name).exists() for name in _HALLMARKS if name != own_file):
+            raise FileExistsError(f"{out} holds another command's results. Choose another folder.")
+        check_folder(out, ["report.html", own_file], overwrite)
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = note  # type: ignore[assignment]

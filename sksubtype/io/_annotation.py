@@ -17,7 +17,9 @@ from ._source import PathLike, as_delimited, decode, read_bytes
 def _cells(path: PathLike) -> pd.DataFrame:
     data = read_bytes(path)
     data = _geo.table_part(data, path) if _geo.is_geo(data) else as_delimited(data, path, None)
-    return read_text_table(data, path)[0]
+    cells = read_text_table(data, path)[0]
+    numbered = not cells.columns[0] and cells.shape[1] > 2 and cells.iloc[:, 0].str.isdigit().all()
+    return cells.iloc[:, int(numbered) :]
 
 
 def read_probe_map(path: PathLike, column: str | None = None) -> pd.Series:
@@ -44,6 +46,8 @@ def read_probe_map(path: PathLike, column: str | None = None) -> pd.Series:
     {'1053_at': 'RFC2'}
     """
     cells = _cells(path)
+    if cells.shape[1] == 2 and re.search(r"\d", cells.columns[0]):  # a probe, so there is no header
+        cells = pd.DataFrame([list(cells.columns), *cells.to_numpy()], columns=["probe", "symbol"])
     others = cells.columns[1:]
     symbols = [
         name for name in others if re.fullmatch("(gene|hugo)?symbol|identifier", plain_name(name))
@@ -143,8 +147,17 @@ def read_gene_list(path: PathLike) -> pd.Series:
         for line in text.splitlines()
     ]
     rows = [row for row in rows if row[0] and not row[0].startswith("#")]
-    if rows and (is_gene_heading(" ".join(rows[0])) or is_gene_heading(rows[0][0])):
-        del rows[0]
+    if rows and (
+        is_gene_heading(" ".join(rows[0])) or is_gene_heading(rows[0][0]) or rows[0] == ["x"]
+    ):
+        heading = plain_name("".join(rows.pop(0)[1:]))
+        if heading in ("hr", "hazardratio", "p", "pvalue") or (
+            is_gene_heading(heading) and len(rows[0]) > 1
+        ):
+            raise ValueError(
+                f"The second column of {path} is not weights. Give coefficients, such as log "
+                "hazard ratios."
+            )
     for row in rows:
         if len(row) != len(rows[0]) or not all(map(is_number, row[1:])):
             raise ValueError(
@@ -154,4 +167,8 @@ def read_gene_list(path: PathLike) -> pd.Series:
     weights = [
         float(row[1].replace(",", ".").replace("\u2212", "-")) if row[1:] else 1.0 for row in rows
     ]
+    if all(weight > 20 and weight.is_integer() for weight in weights or [0.0]):
+        raise ValueError(
+            f"The second column of {path} looks like gene ids, not weights. Remove it."
+        )
     return pd.Series(weights, [row[0] for row in rows], dtype=float)

@@ -10,7 +10,7 @@ from .._data.missing import means_missing
 from . import _geo
 from ._delimited import read_text_table
 from ._folders import study_clinical
-from ._ids import find_id_column
+from ._ids import id_candidates
 from ._numbers import decimal_mark, to_numbers
 from ._source import as_delimited, is_parquet, read_bytes, read_parquet
 
@@ -47,7 +47,7 @@ def read_clinical(
     {'S1': 12.5, 'S2': nan}
     """
     table, ids = clinical_table(path, decimal, sheet)
-    name = find_id_column(ids)
+    name = id_candidates(ids)[0]
     return table.drop(columns=name).set_axis(pd.Index(ids[name].fillna("").tolist(), name="sample"))
 
 
@@ -71,15 +71,28 @@ def clinical_table(
     else:
         cells, separator = read_text_table(as_delimited(data, source, sheet), source)
     cells = _unique_names(_geo.expand_characteristics(cells).reset_index(drop=True))
-    distinct = pd.unique(cells.to_numpy().ravel())
-    decimal = decimal_mark(distinct, separator, decimal, source)
-    texts = cells.mask(cells.isin([cell for cell in distinct if means_missing(cell)]))
+    decimal = decimal_mark(pd.unique(cells.to_numpy().ravel()), separator, decimal, source)
+    texts = cells.apply(_blank_missing)
     return pd.DataFrame({name: _convert(column, decimal) for name, column in texts.items()}), texts
+
+
+def _blank_missing(column: pd.Series) -> pd.Series:
+    """Without padding, and with NaN for words that mean missing; but "-" beside "+" is a label."""
+    cleaned = {cell: cell.strip() for cell in column.unique() if isinstance(cell, str)}
+    signed = "+" in cleaned.values()
+    changes = {
+        cell: np.nan if means_missing(text) and not (signed and text == "-") else text
+        for cell, text in cleaned.items()
+    }
+    if all(old == new for old, new in changes.items()):
+        return column
+    return column.astype(object).map(lambda cell: changes.get(cell, cell))
 
 
 def _typed(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     frame = _unique_names(frame.reset_index(drop=True))
-    return frame, frame.astype(object).map(str).mask(frame.isna())
+    frame = pd.DataFrame({name: _blank_missing(column) for name, column in frame.items()})
+    return frame, frame.astype(object).map(str).astype(object).mask(frame.isna())
 
 
 def _unique_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -93,7 +106,7 @@ def _unique_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _convert(column: pd.Series, decimal: str) -> pd.Series:
     numbers, bad = to_numbers(column, decimal)
-    if bad.any():
+    if bad.any() or np.isnan(numbers).all():
         # Among mostly numbers the odd cells stay as they are, for an error to name if it matters.
         mostly = bad.sum() < np.isfinite(numbers).sum()
         return column.astype(object).where(bad, numbers) if mostly else column.infer_objects()

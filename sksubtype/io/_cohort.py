@@ -1,16 +1,20 @@
 """Join expression and clinical data by sample id, accounting for everything left out."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._data import listing, make_features, make_outcome, suggest
+from .._data import listing, make_features, make_outcome, parse_events, suggest
 from ._clinical import clinical_table
 from ._expression import orient, read_grid
-from ._ids import PRIMARY, describe, find_id_column, plain_name
+from ._geo import is_geo
+from ._ids import PRIMARY, describe, id_candidates, plain_name
+from ._source import read_bytes
 
 #: The time and event columns that need no naming: ours, cBioPortal's, and Xena's new and old.
 _OUTCOMES = (
@@ -19,6 +23,7 @@ _OUTCOMES = (
     ("OS.time", "OS"),
     ("_TIME_TO_EVENT", "_EVENT"),
 )
+_PATIENT = ("patientid", "patient", "caseid", "subjectid")
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,8 +107,8 @@ def load_cohort(
         a series matrix, or an AnnData's ``obs``.
     time, event : str, optional
         Column names, in any letter case. ``time`` and ``event``, and overall survival in cBioPortal
-        and Xena files, are found unasked. With a list of times, each patient's first is used, as
-        for GDC's ``["days_to_death", "days_to_last_follow_up"]``.
+        and Xena files, are found unasked. With a list of times, events take the first and others
+        the first that they have, as for GDC's ``["days_to_death", "days_to_last_follow_up"]``.
     event_value : scalar or list, optional
         What means an event. It is never guessed; see :func:`~sksubtype.make_outcome`.
     subtype : str or None, default="auto"
@@ -131,27 +136,28 @@ def load_cohort(
     >>> X["CA9"].to_dict(), exclusions["reason"].tolist()
     ({'TCGA-05-4244': 9.0}, ['normal tissue'])
     """
-    source = getattr(expression, "obs", expression) if clinical is None else clinical
+    source = clinical if clinical is not None else _own_clinical(expression)
     table, texts = clinical_table(source, decimal, None)
     columns = _choose_columns(table, time, event, subtype, covariates)
-    ledger, matrix = _Ledger(), None
-    if expression is None:
-        columns["id"] = find_id_column(texts)
-    else:
+    used = [*columns["time"], columns["event"], *columns["covariates"], columns["subtype"]]
+    used = list(dict.fromkeys(filter(None, used)))
+    ledger, matrix, candidates = _Ledger(), None, id_candidates(texts.drop(columns=used))
+    columns["id"] = candidates[0]
+    if expression is not None:
         grid = read_grid(expression, decimal, None)
-        columns["id"] = _best_id_column(texts, set(describe([*grid.rows, *grid.columns])["key"]))
+        known = set(describe([*grid.rows, *grid.columns])["key"])
+        matches = {
+            name: len(known & set(describe(texts[name].dropna())["key"])) for name in candidates
+        }
+        columns["id"] = next(
+            name for name in candidates if 2 * matches[name] >= max(matches.values())
+        )
     ids = texts[columns["id"]].fillna("")
     rows = describe(ids).assign(id=ids.to_numpy())
     if expression is not None:
         matrix, ledger.notes = orient(grid, genes_in, set(rows["key"]))
 
-    used = [
-        *columns["time"],
-        columns["event"],
-        *columns["covariates"],
-        *filter(None, [columns["subtype"]]),
-    ]
-    rows = _one_row_each(rows, texts[list(dict.fromkeys(used))], columns["id"], ledger)
+    rows = _one_row_each(rows, texts[used], columns["id"], ledger)
     normals = pd.DataFrame()
     if matrix is not None:
         rows, normals = _match(rows, matrix, ledger)
@@ -161,7 +167,12 @@ def load_cohort(
         .apply(lambda row: next(iter(row.dropna()), np.nan), axis=1)
     )
     rows = _complete(rows, table, times, columns, ledger)
-    patient = next((name for name in table if plain_name(name) == "patientid"), None)
+    if len(columns["time"]) > 1 and len(rows):
+        undated = table[columns["time"][0]][rows.index].isna() & parse_events(
+            table[columns["event"]][rows.index], event_value
+        )
+        rows = ledger.drop(rows, undated, "sample", f"an event, but missing {columns['time'][0]!r}")
+    patient = next((name for name in table if plain_name(name) in _PATIENT), None)
     if patient:
         owners = table[patient][rows.index]
         rows = ledger.drop(
@@ -244,17 +255,20 @@ def _choose_columns(
     return columns
 
 
-def _best_id_column(texts: pd.DataFrame, known: set[str]) -> str:
-    """The usual id column if it matches at all; otherwise whichever column of text matches best."""
-
-    def matches(name: str) -> int:
-        return len(known.intersection(describe(texts[name].dropna().unique())["key"]))
-
-    usual = find_id_column(texts)
-    if matches(usual):
-        return usual
-    worded = [name for name in texts if texts[name].dropna().str.contains("[A-Za-z]").any()]
-    return max([usual, *worded], key=matches)
+def _own_clinical(expression: Any) -> Any:
+    """The clinical table that comes with `expression`."""
+    if hasattr(expression, "obs_names"):
+        # Its rows are the matrix's by construction, whatever other ids it holds.
+        return expression.obs.rename(
+            columns=lambda name: f"obs_{name}" if plain_name(name) == "sample" else name
+        ).rename_axis("sample")
+    if isinstance(expression, str | os.PathLike) and (
+        Path(expression).is_dir() or is_geo(read_bytes(expression))
+    ):
+        return expression
+    raise ValueError(
+        "Give the clinical table too, as a file of its own with a row for each sample."
+    )
 
 
 def _one_row_each(

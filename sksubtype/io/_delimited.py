@@ -111,7 +111,7 @@ def _is_units_row(row: list[str], below: list[list[str]]) -> bool:
     ]
     numeric = [j for j, cells in enumerate(columns) if cells and all(map(is_number, cells))]
     words = [j for j in numeric if not means_missing(row[j]) and not re.search(r"\d", row[j])]
-    return len(words) > 0 and not any(is_number(cell) for cell in row[:50])
+    return len(words) > 0 and not re.search(r"\d", "".join(row[:50]))
 
 
 def read_body(layout: Layout, path: PathLike, numeric: list[bool]) -> pa.Table:

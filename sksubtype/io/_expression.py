@@ -99,12 +99,14 @@ def read_grid(source: Any, decimal: str | None, sheet: str | None) -> Grid:
 
 
 def _from_frame(frame: pd.DataFrame) -> Grid:
-    if isinstance(frame.index, pd.RangeIndex) and frame.shape[1]:
-        labels = _label_column(
-            list(map(str, frame.columns)), [kind.kind in "biuf" for kind in frame.dtypes]
+    if frame.index.name is None and frame.index.dtype.kind in "iu" and frame.shape[1]:
+        names, numeric = (
+            list(map(str, frame.columns)),
+            [kind.kind in "biuf" for kind in frame.dtypes],
         )
-        if frame.dtypes.iloc[labels].kind != "f":
-            frame = frame.set_index(frame.columns[labels])
+        at = _label_column(names, numeric)
+        if not numeric[at] or _is_heading(names[at]):
+            frame = frame.set_index(frame.columns[at])
     columns = list(map(str, frame.columns))
     numeric = [
         kind.kind in "biuf" and not is_gene_heading(name)
@@ -121,7 +123,9 @@ def _from_frame(frame: pd.DataFrame) -> Grid:
 
 
 def _from_gct(data: bytes, path: Path) -> Grid:
-    _, sizes, header, body = data.split(b"\n", 3)
+    _, sizes, header, body = (data + b"\n\n\n").split(b"\n", 3)
+    if not re.fullmatch(rb"(\d+\s+)+\d+\s*", sizes):
+        raise ValueError(f"{path} starts as a GCT file, but its second line is not its size.")
     n_genes, n_samples, _, n_notes = (*map(int, sizes.split()), 0, 0)[:4]
     grid = _from_text(header + b"\n" + body.split(b"\n", n_notes)[-1], path, ".")
     if len(grid.rows) != n_genes or len(grid.columns) < n_samples:
@@ -131,12 +135,17 @@ def _from_gct(data: bytes, path: Path) -> Grid:
     return Grid(grid.values[:, -n_samples:], grid.rows, grid.columns[-n_samples:], genes_in="rows")
 
 
+def _is_heading(name: str) -> bool:
+    return is_sample_heading(name) or is_gene_heading(name)
+
+
 def _label_column(names: list[str], numeric: list[bool]) -> int:
-    """The column that names the rows: the first or last if so headed, else the first of text."""
-    for position in (0, len(names) - 1):
-        if is_sample_heading(names[position]) or is_gene_heading(names[position]):
-            return position
-    return numeric.index(False) if False in numeric and names[0] else 0
+    """The column that names the rows: one so headed, else the first of text, else the first."""
+    if not names[0] and not numeric[0]:
+        return 0
+    start = int(not names[0] and len(names) > 1)  # R and pandas write row numbers under no heading
+    headed = [position for position in (start, len(names) - 1) if _is_heading(names[position])]
+    return headed[0] if headed else numeric.index(False) if False in numeric else 0
 
 
 def _from_text(data: bytes, path: Path, decimal: str | None) -> Grid:
@@ -155,7 +164,10 @@ def _from_text(data: bytes, path: Path, decimal: str | None) -> Grid:
     if not len(at):
         raise ValueError(f"{path} has no columns of numbers. Is it the expression file?")
     try:
-        if decimal == ",":
+        sample = (cell for row in layout.first_rows for cell in row[:200])
+        if decimal == "," or (
+            layout.separator == ";" and decimal_mark(sample, ";", decimal, path) == ","
+        ):
             raise pa.ArrowInvalid("points may then group thousands")
         table = read_body(layout, path, numeric)
         parts = [
@@ -213,7 +225,8 @@ def _find_genes(grid: Grid, samples: set[str] | None) -> str:
         in_rows, in_columns = (
             describe(names)["key"].isin(samples).sum() for names in (grid.rows, grid.columns)
         )
-        clues.insert(0, in_columns - in_rows)
+        # Entrez ids can match numbered samples, and then matching proves nothing.
+        clues.insert(0, 0 if in_rows and in_columns else in_columns - in_rows)
     for clue in clues:
         if abs(clue) > 0.5:
             return "rows" if clue > 0 else "columns"

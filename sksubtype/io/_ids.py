@@ -23,9 +23,21 @@ def is_sample_heading(name: object) -> bool:
     return plain_name(name) in _ID_NAMES
 
 
-def find_id_column(texts: pd.DataFrame) -> str:
+def id_candidates(texts: pd.DataFrame) -> list[str]:
+    """The columns that may be sample ids, from the likeliest. Row numbers are the last resort."""
     by_name = {plain_name(name): name for name in texts.columns[::-1]}
-    return next((by_name[name] for name in _ID_NAMES if name in by_name), texts.columns[0])
+    usual = [by_name[name] for name in _ID_NAMES if name in by_name]
+    worded = [name for name in texts if re.search("[A-Za-z]", "".join(texts[name].dropna()))]
+    unnamed = [name for name in texts.columns[:1] if name in ("", "index") and name not in worded]
+    first = [name for name in texts.columns[:1] if name not in unnamed]
+    hinted = [
+        name for name in texts if re.search("sample|patient|subject|case|id$", plain_name(name))
+    ]
+    distinct = [name for name in worded + hinted if texts[name].dropna().is_unique]
+    candidates = list(dict.fromkeys(usual + first + distinct + unnamed))
+    if not candidates:
+        raise ValueError("The clinical table has no column of sample ids. Add one named 'sample'.")
+    return candidates
 
 
 def match_key(sample: str) -> str:

@@ -67,7 +67,7 @@ def as_delimited(data: bytes, path: PathLike, sheet: str | None) -> bytes:
         (sheet,) = filled
     if sheet not in filled:
         raise ValueError(
-            f"{path} has the sheets {list(filled)}. Name one with sheet=, or save it as its own "
-            "file."
+            f"{path} has the sheets {list(filled)}. Save the right one as its own file, or "
+            "name it in read_expression or read_clinical with sheet=."
         )
     return filled[sheet].to_csv(sep="\t", header=False, index=False).encode()

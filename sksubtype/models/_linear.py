@@ -31,6 +31,11 @@ class LinearRiskModel(RiskModel):
         self.medians_ = gene_medians(table.values)
         z = fill_missing(table.values, self.medians_)
         self.scale_ = standardise(z, table.codes)
+        # Scaled by its spread after filling, a rarely measured gene's values would be outliers.
+        if (missing := np.isnan(table.values)).any():
+            share = np.sqrt(np.maximum(1 - missing.mean(axis=0), 1 / len(z)))
+            z *= share
+            self.scale_ /= share
         slopes, plain = self._fit_slopes(z, self.coder_.encode(table.covariates), table, outcome)
         genes, groups = table.genes.rename("gene"), group_names(table)
         self.coef_ = pd.DataFrame(slopes / self.scale_[:, None], index=genes, columns=groups)

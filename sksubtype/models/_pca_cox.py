@@ -30,7 +30,7 @@ class PCACoxRiskScore(LinearRiskModel):
     ----------
     n_components_ : int
         The number of components in the model.
-    components_ : ndarray of shape (n_components_, n_genes)
+    components_ : ndarray of shape (n_components, n_genes)
         Their loadings on the standardised genes.
     coef_, covariate_coef_, summary_, cutoff_
         As in :class:`CoxRiskScore`: the model, written out per gene.

@@ -173,7 +173,15 @@ def _specific(found: Discovery, hits: pd.Series, fdr: float) -> str:
 def _add_genes(report: Report, found: Discovery, hits: pd.Series, fdr: float) -> None:
     screen, levels = found.screen, found.table.levels if "pattern" in found.screen else []
     report.add("heading", "Genes")
-    hazards = screen["p_ph"].dropna()
+    hazards, missing = screen["p_ph"].dropna(), np.isnan(found.table.values).mean()
+    if missing or screen["p"].isna().any():
+        report.add(
+            "text",
+            f"{missing:.1%} of expression values are missing; the model fills them with training "
+            "medians. "
+            f"{count(screen['p'].isna().sum(), 'gene')} could not be tested, for the reasons in "
+            "genes.csv.",
+        )
     report.add(
         "text",
         "Each gene was tested in a Cox model on its complete rows, by likelihood ratio, beside "

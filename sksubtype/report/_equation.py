@@ -29,7 +29,9 @@ def add_equation(report: Report, signature: Signature) -> None:
             "text", "No gene was selected, so the model holds only the subtypes and any covariates."
         )
     else:
-        steps = ", then ".join(_STEPS[step["kind"]] for step in signature.steps) or "as measured"
+        steps = ", then ".join(_STEPS[step["kind"]] for step in signature.steps) or (
+            "as measured" if head.trained else "as a z-score within the cohort"
+        )
         report.add(
             "text",
             f"The signature has {count(len(head.genes), 'gene')}. Below, x is a gene's "
@@ -37,9 +39,9 @@ def add_equation(report: Report, signature: Signature) -> None:
         )
     clinical = " + sum of weight * covariate" * bool(head.covariates)
     if isinstance(head, LinearHead):
-        report.add(
-            "code", f"risk = constant + sum of weight * x{clinical}\nhigh risk if risk > cut-off"
-        )
+        trained = f"risk = constant + sum of weight * x{clinical}\nhigh risk if risk > cut-off"
+        listed = "risk = sum of weight * x\nhigh risk if above the subtype's median"
+        report.add("code", trained if head.trained else listed)
         terms = signature.weights.set_axis(groups, axis=1)
         constant = head.intercept - (head.coef * head.fill).sum(axis=1) - head.covariate_mean
         closing = {"(constant)": constant, "(cut-off)": head.cutoff} if head.trained else {}
@@ -64,7 +66,5 @@ def add_equation(report: Report, signature: Signature) -> None:
     more = f" These are the {_SHOWN} weightiest genes." * (len(head.genes) > _SHOWN)
     table = table.map("{:.4g}".format).rename_axis("Term").reset_index(allow_duplicates=True)
     report.add_table(
-        f"Terms{' for each subtype' * (len(groups) > 1 and isinstance(head, LinearHead))}, "
-        f"rounded.{more} The signature file has them in full.",
-        table,
+        f"Terms, rounded.{more}{' The signature file has them in full.' * head.trained}", table
     )

@@ -59,6 +59,10 @@ def validation_report(
         signature, {name: (cohort.X, cohort.y) for name, cohort in read.items()}, **options
     )
     report = Report("Signature validation", _verdict(found))
+    if not signature.head.trained and (signature.weights == 1).all(axis=None):
+        report.verdict["Does the signature predict?"] += (
+            " The list gave no directions, so high expression of every gene was taken as high risk."
+        )
     describe_patients(report, read)
 
     report.add("heading", "Performance")
@@ -88,19 +92,23 @@ def validation_report(
     report.add_table("Harrell's concordance, with 95% intervals.", _tidy(wide))
     names = {
         "high_risk": "share high risk",
-        "p_added": "p, added value",
+        "p_added": "p, gene score",
         "p_subtype": "p, subtypes differ",
         "p_ph": "p, proportional hazards",
         "calibration_slope": "calibration slope",
     }
     report.add_table(
-        "Likelihood-ratio tests of the gene score.",
+        "Likelihood-ratio tests of the gene score, beside any covariates.",
         _tidy(found.tests.drop(columns="chi2_added").rename(columns=names)),
     )
     if len(found.random):
         report.add_table(
             "The gene list among random lists of its size; weights play no part here.",
-            _tidy(found.random),
+            _tidy(
+                found.random.filter(["cohort", "percentile", "significant"]).rename(
+                    columns={"significant": "share of random lists with p < 0.05"}
+                )
+            ),
         )
 
     ratios = pd.concat([found.hazard_ratios, found.pooled.assign(cohort="pooled")]).query(
@@ -144,7 +152,9 @@ def _verdict(found: Validation) -> dict[str, str]:
     concordance = found.concordance.query(_WHOLE).set_index(["cohort", "model"])[
         ["concordance", "lower", "upper"]
     ]
-    predicts, adds, specific = [], [], []
+    predicts: list[str] = []
+    adds: list[str] = []
+    specific: list[str] = []
     for name, tests in found.tests.query(_WHOLE).set_index("cohort").iterrows():
         genes = concordance.loc[name, "genes"]
         answer = (
@@ -154,10 +164,11 @@ def _verdict(found: Validation) -> dict[str, str]:
             if genes["upper"] < 0.5
             else "not shown"
         )
-        caveat = " It shares patients with the training cohort, so this is no validation." * bool(
-            found.cohorts.loc[name, "overlap"]
-        )
-        predicts.append(f"{name}: {answer}, concordance is {interval(*genes)}.{caveat}")
+        if found.cohorts.loc[name, "overlap"]:
+            for answers in (predicts, adds, specific):
+                answers.append(f"{name}: no verdict, as it shares patients with the training data.")
+            continue
+        predicts.append(f"{name}: {answer}, concordance is {interval(*genes)}.")
         if (name, "difference") in concordance.index:
             ratio = found.hazard_ratios.query(
                 f"{_WHOLE} and term == 'per_sd' and adjusted"

@@ -18,7 +18,7 @@ def shorten(z: np.ndarray, coef: np.ndarray, codes: np.ndarray, max_genes: int) 
     n, sizes = len(z), np.bincount(codes)
     risks = z @ coef
     wanted = z.T @ risks / n + _RIDGE * coef
-    rest, pivots = wanted.copy(), np.full(len(coef), 1 + _RIDGE)
+    rest, pivots = wanted.copy(), np.einsum("ij,ij->j", z, z) / n + _RIDGE
     allowed, factor = z.any(axis=0), np.empty((max_genes, len(coef)))
     chosen: list[int] = []
     gained = 0.0
