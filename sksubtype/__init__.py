@@ -1,6 +1,9 @@
 """Find and validate prognostic gene signatures, within and across tumour subtypes."""
 
-from . import datasets, metrics, model_selection, recipes, signature, stats, validation
+import importlib
+from typing import Any
+
+from . import datasets, metrics, stats
 from ._data import make_features, make_outcome
 from ._version import __version__
 from .compose import OnGenes, PerSubtype, SelectOn
@@ -68,11 +71,16 @@ __all__ = [
     "make_features",
     "make_outcome",
     "metrics",
-    "model_selection",
     "predict_group",
     "predict_survival",
-    "recipes",
-    "signature",
     "stats",
-    "validation",
 ]
+
+_ON_DEMAND = ("io", "model_selection", "plotting", "recipes", "report", "validation")
+
+
+def __getattr__(name: str) -> Any:
+    # These are imported at first use, so that importing the package stays quick.
+    if name in _ON_DEMAND:
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

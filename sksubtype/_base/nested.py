@@ -31,8 +31,8 @@ def last_selector(selector: Any) -> Any:
     last = flatten(selector)[-1]
     if not hasattr(last, "genes_"):
         raise TypeError(
-            f"{type(last).__name__} is not one of sksubtype's selectors. Wrap another library's "
-            "selector in OnGenes."
+            f"{type(last).__name__} has no genes_, so it is no selector here. Wrap another "
+            "library's selector in OnGenes."
         )
     return last
 

@@ -81,10 +81,20 @@ class Selector(SelectorMixin, Step):
         -------
         self
         """
+        self._fit_table(X, y)
+        return self
+
+    def _fit_table(self, X: Any, y: Any) -> Table:
         table, outcome = self._read_training(X, y)
         self._keep(table, self._select(table, y if outcome is None else outcome))
         self._finish_fit(table)
-        return self
+        return table
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, then transform; `X` is read once, unless a subclass has its own ``fit``."""
+        if type(self).fit is not Selector.fit:
+            return self.fit(X, y).transform(X)
+        return self._transform_table(self._fit_table(X, y))
 
     @property
     def genes_(self) -> np.ndarray:
@@ -114,7 +124,9 @@ class Selector(SelectorMixin, Step):
         DataFrame or ndarray
             Of the same kind as `X`, with columns in training order.
         """
-        table = self._read(X)
+        return self._transform_table(self._read(X))
+
+    def _transform_table(self, table: Table) -> Any:
         return table.assemble(self._pass_on(table, self._kept), table.columns[self.support_])
 
     def _pass_on(self, table: Table, kept: np.ndarray) -> np.ndarray:

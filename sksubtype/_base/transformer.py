@@ -39,10 +39,20 @@ class Transformer(TransformerMixin, Step):
         -------
         self
         """
+        self._fit_table(X, y)
+        return self
+
+    def _fit_table(self, X: Any, y: Any) -> Table:
         table, _ = self._read_training(X, y)
         self._learn(table, y)
         self._finish_fit(table)
-        return self
+        return table
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, then transform; `X` is read once, unless a subclass has its own ``fit``."""
+        if type(self).fit is not Transformer.fit:
+            return self.fit(X, y).transform(X)
+        return self._transform_table(self._fit_table(X, y))
 
     def transform(self, X: Any) -> Any:
         """Transform the genes, and carry the subtype and covariates through.
@@ -57,7 +67,9 @@ class Transformer(TransformerMixin, Step):
         DataFrame or ndarray
             Of the same kind as `X`. A missing value stays missing.
         """
-        table = self._read(X)
+        return self._transform_table(self._read(X))
+
+    def _transform_table(self, table: Table) -> Any:
         return table.assemble(self._apply(table), self._output_columns(table.columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from .._kernels.scan import has_infinity
 from .messages import listing, name_rows
 from .outcome import Outcome, split_outcome
 
@@ -69,14 +70,8 @@ class Table:
 
     def check_finite(self) -> None:
         """Raise if a gene holds an infinity; missing values pass."""
-        if not self.values.size:
-            return
-        with np.errstate(invalid="ignore", over="ignore"):
-            if np.isfinite(self.values.sum()):
-                return
-        extremes = [reduce(self.values, axis=1) for reduce in (np.fmin.reduce, np.fmax.reduce)]
-        rows = np.isinf(extremes).any(axis=0)
-        if rows.any():
+        if has_infinity(self.values):
+            rows = np.isinf(self.values).any(axis=1)
             genes = self.genes[np.isinf(self.values[rows]).any(axis=0)]
             raise ValueError(
                 f"X holds infinity in {name_rows(rows, self.index)} (genes {listing(genes)}). "

@@ -6,9 +6,12 @@ from . import kernel
 
 
 @kernel
-def quantile_positions(values: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Each row's mean ranks, scaled to run from 0 to 1. `order` sorts the rows, NaN last."""
-    out = np.full(values.shape, np.nan)
+def impose_quantiles(values: np.ndarray, order: np.ndarray, quantiles: np.ndarray) -> None:
+    """Replace each value by `quantiles`, interpolated at its mean rank within its row.
+
+    `order` sorts the rows, with NaN last.
+    """
+    top = len(quantiles) - 1
     for i in range(len(values)):
         row, by_value = values[i], order[i]
         n = len(row)
@@ -17,11 +20,12 @@ def quantile_positions(values: np.ndarray, order: np.ndarray) -> np.ndarray:
         start = 0
         for stop in range(1, n + 1):
             if stop == n or row[by_value[stop]] > row[by_value[start]]:
-                position = 0.5 * (start + stop - 1) / (n - 1) if n > 1 else 0.5
+                place = 0.5 * top * (start + stop - 1) / (n - 1) if n > 1 else 0.5 * top
+                below = int(place)
+                rise = quantiles[min(below + 1, top)] - quantiles[below]
                 for k in range(start, stop):
-                    out[i, by_value[k]] = position
+                    row[by_value[k]] = quantiles[below] + (place - below) * rise
                 start = stop
-    return out
 
 
 @kernel

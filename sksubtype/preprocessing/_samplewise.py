@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from .._base import Transformer
 from .._data import Table, gene_medians, listing, name_rows
-from .._kernels.ranks import quantile_positions
+from .._kernels.ranks import impose_quantiles
 
 
 class QuantileNormalizer(Transformer):
@@ -41,9 +41,9 @@ class QuantileNormalizer(Transformer):
 
 def map_to_quantiles(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     rows = np.array(values, dtype=float, order="C")
-    places = quantile_positions(rows, np.argsort(rows, axis=1)) * (len(quantiles) - 1)
-    below = np.nan_to_num(places).astype(np.intp)
-    return quantiles[below] + (places - below) * np.diff(quantiles, append=quantiles[-1:])[below]
+    order = np.argsort(np.fmin(rows, np.inf), axis=1)  # NaN would cost argsort its fast path
+    impose_quantiles(rows, order, np.array(quantiles))
+    return rows
 
 
 class LogCPM(Transformer):
@@ -72,12 +72,14 @@ class LogCPM(Transformer):
 
 def log_cpm(table: Table) -> np.ndarray:
     _check_counts(table)
-    totals = np.nansum(table.values, axis=1, keepdims=True, dtype=float)
-    return np.log2(np.add(table.values, 0.5, dtype=float) * (1e6 / (totals + 1)))
+    out = np.add(table.values, 0.5, dtype=float)
+    totals = np.add.reduce(table.values, axis=1, dtype=float, keepdims=True, where=out == out)
+    out *= 1e6 / (totals + 1)
+    return np.log2(out, out=out)
 
 
 def _check_counts(table: Table) -> None:
-    negative = (table.values < 0).any(axis=1)
+    negative = np.fmin.reduce(table.values, axis=1, initial=0) < 0
     if negative.any():
         raise ValueError(
             f"Negative values in data: {name_rows(negative, table.index)}. LogCPM needs raw "
@@ -125,8 +127,8 @@ class HousekeepingNormalizer(Transformer):
 
     def _learn(self, table: Table, y: Any) -> None:
         names = [self.housekeepers] if isinstance(self.housekeepers, str) else self.housekeepers
-        absent = [name for name in names if name not in table.genes]
         self.housekeepers_ = table.genes[table.genes.isin(names)].to_numpy(dtype=object)
+        absent = [name for name in names if name not in self.housekeepers_.tolist()]
         if len(absent) == len(names) and len(table.genes):
             raise ValueError(
                 f"X has none of the housekeepers {listing(absent)}. Name some of its columns in "
@@ -139,10 +141,12 @@ class HousekeepingNormalizer(Transformer):
             self.medians_ = gene_medians(self._apply(table))
 
     def _apply(self, table: Table) -> np.ndarray:
-        return relative_expression(table, self.housekeepers_, self.ct) - self.medians_
+        return relative_expression(table, self.housekeepers_, self.ct, self.medians_)
 
 
-def relative_expression(table: Table, housekeepers: Sequence[Any], ct: bool) -> np.ndarray:
+def relative_expression(
+    table: Table, housekeepers: Sequence[Any], ct: bool, medians: np.ndarray
+) -> np.ndarray:
     reference = table.values[:, table.genes.isin(housekeepers)]
     counts = (reference == reference).sum(axis=1)
     if len(housekeepers) and not counts.all():
@@ -150,5 +154,6 @@ def relative_expression(table: Table, housekeepers: Sequence[Any], ct: bool) -> 
             f"Every housekeeper ({listing(housekeepers)}) is missing in "
             f"{name_rows(counts == 0, table.index)}. Leave those samples out."
         )
-    gaps = table.values - (np.nansum(reference, 1, float) / np.maximum(counts, 1))[:, None]
-    return -gaps if ct else gaps
+    level = (np.nansum(reference, 1, float) / np.maximum(counts, 1))[:, None]
+    gaps = level - table.values if ct else table.values - level
+    return np.subtract(gaps, medians, out=gaps) if medians.any() else gaps

@@ -108,7 +108,7 @@ def apply_step(step: dict[str, Any], frame: pd.DataFrame, by_cohort: bool) -> pd
         case "quantile":
             out = map_to_quantiles(values, array("quantiles"))
         case "housekeeping":
-            out = relative_expression(table, step["housekeepers"], step["ct"]) - array("medians")
+            out = relative_expression(table, step["housekeepers"], step["ct"], array("medians"))
         case "probes":
             probes = pd.Series(step["to"], genes)
             out, genes = average_probes(table, probes), pd.Index(probes.unique())
