@@ -22,10 +22,10 @@ PANEL = (
 )
 
 
-def seconds(function, budget=2.0, repeats=9):
+def seconds(function, budget=2.0, repeats=9, longest=20):
     """The best of up to `repeats` timings. The first only warms up, unless it is very long."""
     times = []
-    while len(times) < repeats and (sum(times[1:]) < budget and sum(times) < 20):
+    while len(times) < repeats and (sum(times[1:]) < budget and sum(times) < longest):
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)

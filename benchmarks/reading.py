@@ -1,4 +1,4 @@
-"""Reading a table of 1,000 patients by 20,000 genes, beside pandas; and where discover's time goes."""
+"""Reading 1,000 patients by 20,000 genes, beside pandas; and where discover's time goes."""
 
 import tempfile
 import time
