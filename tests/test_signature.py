@@ -91,7 +91,7 @@ print(sksubtype.Signature.load('s.json').predict(pandas.read_pickle('X.pkl')).to
 @pytest.mark.parametrize("path", sorted(DATA.glob("signature_format_*.json")), ids=lambda p: p.stem)
 def test_released_formats_still_load(path):
     """The files and their patients' risks are frozen; never regenerate them."""
-    patients = pd.read_csv(path.with_suffix(".csv"), float_precision="round_trip")
+    patients = pd.read_csv(path.with_suffix(".csv"))
     expected = patients.pop("risk")
     assert_allclose(Signature.load(path).predict(patients), expected, rtol=0, atol=1e-10)
 
