@@ -238,6 +238,11 @@ def _take_columns(X: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
         return X
     if not len(positions):
         return X.iloc[:, :0]
+    if pd.__version__.startswith("2.") and 2 * len(positions) > X.shape[1]:
+        view = X.copy(deep=False)  # pandas 2 copies what it selects, but not what it leaves
+        for name in X.columns.delete(positions):
+            del view[name]
+        return view
     if positions[-1] - positions[0] == len(positions) - 1:
         return X.iloc[:, positions[0] : positions[-1] + 1]  # a slice is a view
     return X.iloc[:, positions]
