@@ -231,7 +231,7 @@ with threadpool_limits(1):
     for n, n_genes in SIZES[: args.sizes]:
         for name, (ours, *peer) in cases(Cohort(n, n_genes)).items():
             if re.search(args.only, name) and not (name == "discover" and n * n_genes > 1e7):
-                took = seconds(ours, 0.2, longest=0.5 if n * n_genes > 1e7 else 20)
+                took = seconds(ours, 0.3, longest=1 if n * n_genes > 1e7 else 20)
                 row = rows.setdefault(
                     name, {"Case": name, "Peer": peer[0] if peer else "", "Worst": np.nan}
                 )

@@ -72,8 +72,9 @@ class LogCPM(Transformer):
 
 def log_cpm(table: Table) -> np.ndarray:
     _check_counts(table)
-    out = np.add(table.values, 0.5, dtype=float)
-    totals = np.add.reduce(table.values, axis=1, dtype=float, keepdims=True, where=out == out)
+    out = np.fmax(table.values, 0.0, dtype=float)  # a missing count adds nothing to the total
+    totals = out.sum(axis=1, keepdims=True)
+    np.add(table.values, 0.5, out=out, dtype=float)
     out *= 1e6 / (totals + 1)
     return np.log2(out, out=out)
 

@@ -1,7 +1,7 @@
 """Maximise a Cox likelihood with many columns under a Gaussian prior."""
 
 import numpy as np
-from scipy.linalg import blas, cho_solve, cholesky
+from scipy.linalg import blas, cho_solve, cholesky, lapack
 
 from .._kernels.risk_sets import risk_sets
 from .._kernels.timeline import CENSORED, Timeline
@@ -48,7 +48,7 @@ class Solver:
             return value
         factor, previous = self._factor(precision), np.inf
         for _ in range(200):
-            step = cho_solve((factor, True), gradient, check_finite=False)
+            step = lapack.dpotrs(factor, gradient, lower=1)[0]  # spares cho_solve's overhead
             promise = step @ gradient
             if promise > 0.1 * previous:
                 self.info = self._information()
