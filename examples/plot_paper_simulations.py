@@ -64,8 +64,8 @@ means = pd.DataFrame(rows).groupby(["case", "genes", "rule"], sort=False).mean()
 print(means.round(2).to_string())
 
 # %%
-# The default finds the planted genes about as often, and calls few of them specific wrongly. The
-# price is fewer true "specific" calls: the rest are reported as "unresolved".
+# The default makes far fewer false "specific" calls. The price is somewhat less power, and fewer
+# true "specific" calls: a gene whose slopes do not clearly differ is reported as "unresolved".
 _, axes = plt.subplots(1, 3, figsize=(10, 3), sharey=True, layout="constrained")
 for ax, measure in zip(axes, means, strict=True):
     means[measure].unstack().rename(index=str).plot.barh(

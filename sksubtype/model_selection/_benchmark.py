@@ -109,7 +109,12 @@ def benchmark(
         if table.covariates.shape[1]:
             models.setdefault(CLINICAL_ONLY, make_pipeline(VarianceFilter(k=0), CoxRiskScore()))
         data = folder and joblib.hash(
-            (np.ascontiguousarray(table.values), table.genes.tolist(), table.roles.to_dict("list"), y)
+            (
+                np.ascontiguousarray(table.values),
+                table.genes.tolist(),
+                table.roles.to_dict("list"),
+                y,
+            )
         )
         for fold, (train, test) in enumerate(cv.split(X, y)):
             for name, model in models.items():

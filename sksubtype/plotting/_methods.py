@@ -158,7 +158,9 @@ class RandomSignatureDisplay(Display):
             ax.stairs(*np.histogram(values, 50, density=True), color=colour, label=text(cohort))
             if "statistic" in summary:
                 own, percentile = summary.loc[cohort, ["statistic", "percentile"]]
-                caveat = ", no evidence if chosen here" * (summary.loc[cohort, "evidence"] != "yes")
+                caveat = ", no evidence if chosen here" * (
+                    summary.loc[cohort, "independent"] != "yes"
+                )
                 ax.axvline(
                     own,
                     color=colour,

@@ -35,7 +35,7 @@ class RandomSignatures:
     summary : DataFrame
         For each cohort, the share of random sets that are ``significant`` at p < 0.05. With a
         signature, also its ``statistic``, ``p`` and ``percentile`` (0 to 100), and whether that is
-        ``evidence``: in the training cohort it is not, if the signature was chosen there.
+        ``independent``: in the training cohort it is not, if the signature was chosen there.
     enrichment : DataFrame
         For each gene: the ``sets`` that hold it, and the share ``significant`` in training.
     validation_score, validation_percentile : float
@@ -219,7 +219,7 @@ def _place(own: np.ndarray, null: np.ndarray, summary: pd.DataFrame) -> list[flo
     shares = np.array([_share_below(*pair) for pair in zip(null, own, strict=True)])
     summary["statistic"], summary["p"] = own.astype(float), chdtrc(1, own.astype(float))
     summary["percentile"] = 100 * shares
-    summary["evidence"] = ["not if chosen here", *["yes"] * (len(own) - 1)]
+    summary["independent"] = ["not if chosen here", *["yes"] * (len(own) - 1)]
     if len(own) == 1:
         return []
     products = np.ones(null.shape[1])

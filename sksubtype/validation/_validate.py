@@ -257,7 +257,7 @@ def _among_random(
         random_state=0,
         signature=own.columns,
     )
-    return found.summary.drop(columns="evidence").iloc[0].to_dict()
+    return found.summary.drop(columns="independent").iloc[0].to_dict()
 
 
 def _warn(name: Any, overlap: int, groups: np.ndarray, has_genes: bool) -> None:
