@@ -1,4 +1,7 @@
-"""Ready-made pipelines: ours, and each paper's as published. All are unfitted."""
+"""Ready-made pipelines: ours, and each paper's. All are unfitted.
+
+The papers' Cox risk scores are shrunk; ``set_params(risk__alpha=0)`` gives their plain fits.
+"""
 
 from typing import Any
 

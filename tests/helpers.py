@@ -1,10 +1,11 @@
 """Plain, slow versions of the statistics, to test the fast ones against."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+SHARED = Path(os.getenv("SKSUBTYPE_TEST_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 
 
 def cox_terms(beta, Z, y, strata=None):
