@@ -68,13 +68,21 @@ def score_orders(
             for i in range(n):
                 x[i] += shares[i, j] * right
                 y[i] += shares[i, j] * up
-        total, edge = full(0.0), full(0.01)
+        mean_x, mean_y, spread = full(0.0), full(0.0), full(1e-200)
+        for i in range(n):
+            mean_x, mean_y = mean_x + x[i] / n, mean_y + y[i] / n
+        for i in range(n):
+            x[i], y[i] = x[i] - mean_x, y[i] - mean_y
+            spread += (x[i] * x[i] + y[i] * y[i]) / n
+        total = full(0.0)
         for label in range(len(bounds) - 1):
             for i in range(bounds[label], bounds[label + 1]):
                 for j in range(n):
                     squares[j] = (x[j] - x[i]) * (x[j] - x[i]) + (y[j] - y[i]) * (y[j] - y[i])
                 squares[i] = full(np.inf)
-                edge = _kth_smallest(squares, n, k, edge)
+                # The median squared distance, if the cloud is round and normal.
+                guess = x[i] * x[i] + y[i] * y[i] + 0.6 * spread
+                edge = _kth_smallest(squares, n, k, guess)
                 rate, own, votes = math.log(0.001) / maximum(edge, 1e-200), full(0.0), full(0.0)
                 for other in range(len(bounds) - 1):
                     part = full(0.0)
