@@ -63,6 +63,12 @@ def test_sets_are_distinct_and_even(n_genes, size, count):
     assert (sets.mean() + 0.5) / n_genes == pytest.approx(0.5, abs=0.015)
 
 
+def test_p_values_agree_with_the_summary():
+    found = random_signatures(*noise(0), n_signatures=300, random_state=0)
+    share = (found.p_values["training"] < 0.05).mean()
+    assert 0 < share == pytest.approx(found.summary.loc["training", "significant"])
+
+
 def test_noise_is_significant_one_time_in_twenty_and_percentiles_are_uniform():
     found = pd.concat(
         random_signatures(
