@@ -30,7 +30,9 @@ def choose(genes: pd.Index, passing: Any, k: int | None, *badness: Any) -> np.nd
     is never kept.
     """
     check_number("k", k, 0, whole=True, optional=True)
-    keys = [np.asarray(key, dtype=float) for key in badness]
+    # NumPy probes a Series for attributes, which makes pandas hash every gene's name.
+    passing, *badness_values = (getattr(part, "values", part) for part in (passing, *badness))
+    keys = [np.asarray(key, dtype=float) for key in badness_values]
     usable = ~np.isnan(keys[0])
     if k is None:
         return np.asarray(passing, dtype=bool) & usable

@@ -78,7 +78,7 @@ class InteractionCoxSelector(SurvivalSelector):
         options = self.get_params().keys() - {"k", "by_subtype", "passthrough"}
         results = screen_table(table, y, **{name: getattr(self, name) for name in options})
         suffixes = [f"_{level}" for level in table.levels] or [""]
-        p, q = (np.array([results[name + suffix] for suffix in suffixes]) for name in "pq")
+        p, q = (np.array([results[name + end].to_numpy() for end in suffixes]) for name in "pq")
         best, passing = np.fmin.reduce(p), q <= self.fdr
         keep = choose(table.genes, passing.any(axis=0), self.k, best)
         if self.k is not None:
